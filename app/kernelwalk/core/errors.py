@@ -1,0 +1,18 @@
+"""The one error that bad input raises, whichever interface it came through."""
+
+Location = tuple[str | int, ...]
+
+
+class InputError(ValueError):
+    """Input that has no answer.
+
+    `where` is the field at fault, and `fix` the nearest values that work, written as in a URL.
+    """
+
+    def __init__(
+        self, where: str | Location, message: str, fix: dict[str, str] | None = None
+    ) -> None:
+        super().__init__(message)
+        self.where: Location = (where,) if isinstance(where, str) else where
+        self.message = message
+        self.fix = fix or {}

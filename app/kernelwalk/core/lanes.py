@@ -1,0 +1,127 @@
+"""The strip of cells that a window slides along on each axis, padding and all.
+
+A transposed layer's lane is that of its equivalent direct convolution: zeros between the inputs,
+a stride of 1, and a flipped kernel.
+"""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+from math import prod
+
+import numpy as np
+
+from kernelwalk.core import limits, windows
+from kernelwalk.core.plan import Axis, Plan
+from kernelwalk.core.windows import Bools, Floats, Ints
+
+
+class Kind(IntEnum):
+    """What a cell of a lane is. In N-D a cell has the greatest kind of its axes."""
+
+    DATA = 0
+    INSERTED = 1
+    PADDING = 2
+    OVERHANG = 3
+
+
+@dataclass(frozen=True)
+class Lane:
+    plan: Plan
+    axis: Axis
+
+    @cached_property
+    def pitch(self) -> int:
+        """Lane cells from one input to the next."""
+        return self.axis.stride if self.plan.transposed else 1
+
+    @cached_property
+    def lead(self) -> int:
+        """Zeros before the first input; negative where a transposed layer's crop reaches it."""
+        axis = self.axis
+        return axis.span - 1 - axis.before if self.plan.transposed else axis.before
+
+    @cached_property
+    def origin(self) -> int:
+        """The lane cell of input 0."""
+        return max(self.lead, 0)
+
+    @cached_property
+    def length(self) -> int:
+        last_input = self.origin + (self.axis.input - 1) * self.pitch
+        after = 0 if self.plan.transposed else self.axis.after
+        return max(last_input + after, self.window(self.axis.output - 1)[-1]) + 1
+
+    def window(self, output: int) -> range:
+        """The lane cells that one output reads."""
+        if self.plan.transposed:
+            first = output + self.origin - self.lead
+            return range(first, first + self.axis.span, self.axis.dilation)
+        taps = windows.taps(self.plan, self.axis, output)
+        return range(taps.start + self.origin, taps.stop + self.origin, taps.step)
+
+    @cached_property
+    def table(self) -> Ints:
+        """`window` for all outputs, as [tap, output]; a ragged window is filled with `length`."""
+        if not self.plan.transposed:
+            return windows.positions(self.plan, self.axis) + self.origin
+        return np.add.outer(np.array(self.window(0)), np.arange(self.axis.output))
+
+    @cached_property
+    def kinds(self) -> Ints:
+        kinds = np.full(self.length, Kind.PADDING.value)
+        end = self.origin + (self.axis.input - 1) * self.pitch + 1
+        kinds[self.origin : end] = Kind.INSERTED
+        kinds[self.origin : end : self.pitch] = Kind.DATA
+        if not self.plan.transposed:
+            kinds[self.axis.padded :] = Kind.OVERHANG
+        return kinds
+
+    @cached_property
+    def source(self) -> Ints:
+        """The input that supplies each cell's value, or the input's size where none does."""
+        inputs, between = np.divmod(np.arange(self.length) - self.origin, self.pitch)
+        source = windows.source_of(inputs, self.axis.input, self.plan.padding_mode)
+        return np.where(between, self.axis.input, source)
+
+    @cached_property
+    def read(self) -> Bools:
+        """Whether any window reads each cell, itself or through a copy in the padding."""
+        read = np.zeros(self.length + 1, bool)
+        read[self.table] = True
+        read = read[:-1]
+        copied = self.source[read]
+        read[self.origin + copied[copied < self.axis.input] * self.pitch] = True
+        return read
+
+    @cached_property
+    def inputs_read(self) -> Ints:
+        """The input at each [tap, output], or the input's size where there is none."""
+        return np.append(self.source, self.axis.input)[self.table]
+
+    def outputs_fed_by(self, input_index: int) -> list[int]:
+        return list(np.flatnonzero((self.inputs_read == input_index).any(axis=0)).tolist())
+
+    @cached_property
+    def coverage(self) -> tuple[Ints, Ints]:
+        """How many outputs read each input, and how many distinct inputs reach each output."""
+        ordered = np.sort(self.inputs_read, axis=0)
+        fresh = ordered < self.axis.input
+        fresh[1:] &= ordered[1:] != ordered[:-1]
+        return np.bincount(ordered[fresh], minlength=self.axis.input), fresh.sum(axis=0)
+
+
+def lanes(plan: Plan) -> list[Lane]:
+    result = [Lane(plan, axis) for axis in plan.axes]
+    limits.CELLS.check(plan.in_channels * prod(lane.length for lane in result), "padding")
+    limits.WINDOW_CELLS.check(sum(axis.kernel * axis.output for axis in plan.axes), "kernel")
+    return result
+
+
+def lay_out(x: Floats, along: list[Lane], fill: float = 0.0) -> Floats:
+    """x as the windows meet it: padded, and with any inserted zeros."""
+    laid = np.full((len(x), *(size + 1 for size in x.shape[1:])), fill, np.float64)
+    laid[(slice(None), *map(slice, x.shape[1:]))] = x
+    for dimension, lane in enumerate(along, start=1):
+        laid = laid.take(lane.source, axis=dimension)
+    return laid

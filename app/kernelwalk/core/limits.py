@@ -1,0 +1,37 @@
+"""Every limit on input. Each is checked before the memory that it guards is allocated."""
+
+from dataclasses import dataclass
+
+from kernelwalk.core.errors import InputError
+
+
+@dataclass(frozen=True)
+class Limit:
+    most: int
+    what: str
+    advice: str = ""
+
+    def check(self, amount: int, field: str, advice: str = "") -> None:
+        if amount > self.most:
+            message = f"{amount:,} {self.what} is past the limit of {self.most:,}."
+            raise InputError(field, f"{message} {advice or self.advice}".rstrip())
+
+
+_SMALLER = "Use a smaller input, kernel or padding, or fewer channels. The shape has no such limit."
+
+BODY = Limit(16 * 2**20, "bytes in a request body or batch file")
+SIZE = Limit(10**9, "as a size, stride, padding or channel count")
+CELLS = Limit(2**21, "cells in one array", _SMALLER)
+WINDOW_CELLS = Limit(2**25, "cells in all windows together", _SMALLER)
+MULTIPLY_ADDS = Limit(4 * 10**9, "multiply-adds", _SMALLER)
+MATRIX_ENTRIES = Limit(10**6, "matrix entries", _SMALLER)
+FRAMES = Limit(10_000, "frames in one page", "Page through them with offset.")
+PASTED_TEXT = Limit(500_000, "characters of pasted text", "Send large arrays as JSON lists.")
+DRAWN_SIDE = Limit(8192, "cells along one side of a figure", _SMALLER)
+DRAWN_SLICES = Limit(256, "slices in one grid of a figure", _SMALLER)
+STEPS = Limit(1024, "steps in an exported animation")
+WIDTH = Limit(4096, "pixels of width")
+PIXELS = Limit(5 * 10**8, "pixels in all frames together", "Lower width, or raise every.")
+STATES = Limit(500, "adjustable states in one HTML file")
+MOMENTS = Limit(40_000, "steps and cells to point at in one HTML file")
+LAYERS = Limit(2000, "layers in a network")

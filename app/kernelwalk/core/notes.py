@@ -1,0 +1,116 @@
+"""What tends to surprise people about a layer."""
+
+from collections.abc import Iterator
+from math import gcd
+
+from kernelwalk.core.derivation import distinct_axes, drops_last_window
+from kernelwalk.core.plan import Axis, Plan
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def uneven_overlap(axis: Axis) -> bool:
+    """Whether interior outputs of a transposed layer receive different numbers of terms."""
+    return axis.kernel % axis.stride != 0 or gcd(axis.stride, axis.dilation) > 1
+
+
+def notes(plan: Plan) -> list[str]:
+    about = _adaptive if plan.adaptive else _transposed if plan.transposed else _direct
+    axes = distinct_axes(plan)
+    where: dict[str, list[str]] = {}
+    for axis, names in axes.items():
+        for note in about(plan, axis):
+            where.setdefault(note, []).extend(names)
+    found = [
+        note if len(names) == plan.rank else f"{' and '.join(names).capitalize()}: {note}"
+        for note, names in where.items()
+    ]
+    if plan.takes_max and any(axis.before or axis.after for axis in axes):
+        found.append("A max pool ignores its padding, so a padded cell never wins.")
+    return [*found, *plan.remarks]
+
+
+def _direct(plan: Plan, axis: Axis) -> Iterator[str]:
+    leftover, stride = axis.leftover, axis.stride
+    copies = plan.padding_mode != "zeros" and axis.before + axis.after > 0
+    if leftover > axis.after and not copies:
+        lost = leftover - axis.after
+        cells = "input cell is" if lost == 1 else f"{lost:,} input cells are"
+        yield f"The last {cells} never read: one more window would not fit."
+    elif leftover > 0:
+        cells = (
+            "cell of the padded input is"
+            if leftover == 1
+            else f"{leftover:,} cells of the padded input are"
+        )
+        yield f"The floor drops a remainder of {leftover:,}: the last {cells} never read."
+    elif leftover < 0:
+        yield f"With ceil_mode the last window hangs {counted(-leftover, 'cell')} over the edge."
+    if plan.ceil_mode and drops_last_window(axis):
+        yield "ceil_mode would start a window past the input, so that window is dropped (the − 1)."
+    if axis.output > 1 and stride > axis.kernel:
+        yield f"The stride ({stride}) exceeds the kernel ({axis.kernel}), so cells are skipped."
+    elif axis.output > 1 and (common := gcd(stride, axis.dilation)) > 1:
+        yield f"Stride and dilation share the factor {common}, so only 1 cell in {common} is read."
+    if stride > 1 and not plan.ceil_mode:
+        smallest = max(axis.input - leftover, 1)
+        largest = axis.input - leftover + stride - 1
+        if smallest < largest:
+            joint = "and" if largest == smallest + 1 else "to"
+            back = f"output padding {leftover}" if leftover else "no output padding"
+            yield (
+                f"With this padding, inputs of {smallest} {joint} {largest} give the same "
+                f"{axis.output}. A transposed layer needs {back} to get back to {axis.input}."
+            )
+    if axis.span % 2 == 0 and plan.weighted:
+        low = axis.span // 2 - 1
+        yield (
+            f"A kernel that spans {axis.span} cells has no centre: keeping the size at stride 1 "
+            f"takes uneven padding, {low} before and {low + 1} after."
+        )
+    if not copies and max(axis.before, axis.after - leftover) >= axis.span:
+        yield "The padding is as wide as the kernel, so the outermost windows see no input."
+
+
+def _transposed(_plan: Plan, axis: Axis) -> Iterator[str]:
+    stride = axis.stride
+    if axis.input > 1 and (stride > axis.kernel or gcd(stride, axis.dilation) > 1):
+        yield "The stamps leave gaps: some outputs receive no input at all."
+    elif axis.input > 1 and uneven_overlap(axis):
+        yield (
+            f"The stride ({stride}) does not divide the kernel ({axis.kernel}), so the stamps "
+            "overlap unevenly. That is the source of checkerboard artefacts."
+        )
+    if axis.before > 0 or axis.after > 0:
+        yield (
+            f"Padding crops a transposed layer's output: {axis.before} before and "
+            f"{axis.after} after."
+        )
+    if axis.output_padding:
+        yield (
+            f"Output padding keeps {counted(axis.output_padding, 'more cell')} at the end"
+            + (
+                ", which stamps do reach: it adds no zeros."
+                if axis.output_padding <= axis.after
+                else "."
+            )
+        )
+    elif stride > 1:
+        yield (
+            f"A convolution takes each size from {axis.output} to {axis.output + stride - 1} to "
+            f"{axis.input}. Output padding picks which of them comes back."
+        )
+
+
+def _adaptive(_plan: Plan, axis: Axis) -> Iterator[str]:
+    if axis.input % axis.output == 0:
+        yield f"This equals a plain pool with kernel and stride {axis.kernel}."
+    elif axis.output > axis.input:
+        yield "The output is larger than the input, so inputs are used more than once."
+    else:
+        yield (
+            f"{axis.output} does not divide {axis.input}, so neighbouring windows overlap, and "
+            f"hold up to {axis.kernel} cells."
+        )

@@ -1,0 +1,99 @@
+"""Outputs and gradients."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import prod
+
+import numpy as np
+
+from kernelwalk.core import windows
+from kernelwalk.core.plan import Plan
+from kernelwalk.core.windows import Floats, Ints
+
+# Overflow and 0/0 are answers here (shown as ∞, sent as null), not accidents.
+quietly = np.errstate(all="ignore")
+
+
+@dataclass(frozen=True)
+class Tensors:
+    """A layer with its numbers. Arrays have all their channel axes."""
+
+    plan: Plan
+    x: Floats
+    w: Floats | None = None
+    bias: Floats | None = None
+    dy: Floats = field(default_factory=lambda: np.empty(0))
+
+    @cached_property
+    def filters(self) -> Floats:
+        """The weights as applied, `flip` included, as [group, walk channel, ground channel·tap]."""
+        assert self.w is not None
+        return self.as_applied(self.w).reshape(self.plan.groups, -1, prod(self.w.shape[1:]))
+
+    def as_applied(self, weights: Floats) -> Floats:
+        return np.flip(weights, tuple(range(2, weights.ndim))) if self.plan.flip else weights
+
+    @cached_property
+    @quietly
+    def y(self) -> Floats:
+        plan = self.plan
+        if not plan.weighted:
+            return self._pool()
+        y = self._spread(self.x) if plan.transposed else self._collect(self.x)
+        if self.bias is not None:
+            y += self.bias.reshape(-1, *[1] * plan.rank)
+        return y
+
+    @cached_property
+    def winners(self) -> Ints:
+        """For a max pool, the flat input cell that wins each [channel, output]; a tie goes to
+        the first. A window that misses the input gets the count of cells."""
+        tap = windows.unfold(self.plan, self.x, -np.inf).argmax(axis=1)
+        return np.take_along_axis(windows.flat_sources(self.plan), tap, axis=0)
+
+    @cached_property
+    @quietly
+    def dx(self) -> Floats:
+        plan = self.plan
+        if plan.weighted:
+            return self._collect(self.dy) if plan.transposed else self._spread(self.dy)
+        dy = self.dy.reshape(plan.out_channels, -1)
+        if plan.takes_max:
+            dx = np.zeros((plan.in_channels, prod(plan.input) + 1))
+            np.add.at(dx, (np.arange(plan.in_channels)[:, None], self.winners), dy)
+            return dx[:, :-1].reshape(plan.x_shape)
+        shares = dy / windows.divisors(plan).ravel()
+        return windows.fold(plan, shares[:, None].repeat(prod(plan.kernel), axis=1))
+
+    @cached_property
+    @quietly
+    def dw(self) -> Floats | None:
+        plan = self.plan
+        if not plan.weighted:
+            return None
+        walk, ground = (self.x, self.dy) if plan.transposed else (self.dy, self.x)
+        patches = windows.unfold(plan, ground).reshape(plan.groups, -1, prod(plan.walk))
+        dw = walk.reshape(plan.groups, -1, prod(plan.walk)) @ patches.swapaxes(1, 2)
+        return self.as_applied(dw.reshape(plan.w_shape))
+
+    def _collect(self, ground: Floats) -> Floats:
+        """Each window times the filters: C·x."""
+        groups, channels, depth = self.filters.shape
+        result = np.empty((groups, channels, prod(self.plan.walk)))
+        for run, patches in windows.unfold_slabs(self.plan, ground):
+            np.matmul(self.filters, patches.reshape(groups, depth, -1), out=result[:, :, run])
+        return result.reshape(-1, *self.plan.walk)
+
+    def _spread(self, walk: Floats) -> Floats:
+        """Each cell stamps the filters, and the stamps add up: Cᵀ·x."""
+        count = prod(self.plan.walk)
+        stamps = self.filters.swapaxes(1, 2) @ walk.reshape(self.plan.groups, -1, count)
+        return windows.fold(self.plan, stamps.reshape(-1, prod(self.plan.kernel), count))
+
+    def _pool(self) -> Floats:
+        plan = self.plan
+        y = np.empty((plan.out_channels, prod(plan.output)))
+        for run, patches in windows.unfold_slabs(plan, self.x, -np.inf if plan.takes_max else 0):
+            y[:, run] = patches.max(axis=1) if plan.takes_max else patches.sum(axis=1)
+        y = y.reshape(plan.y_shape)
+        return y if plan.takes_max else y / windows.divisors(plan)

@@ -1,0 +1,1 @@
+"""What people write, checked and turned into one explicit layer."""

@@ -1,0 +1,262 @@
+"""Each framework's defaults, meanings and refusals, as departures from the textbook's."""
+
+from collections.abc import Iterator
+from typing import NoReturn
+
+from kernelwalk.core.derivation import drops_last_window
+from kernelwalk.core.errors import InputError
+from kernelwalk.core.plan import Axis, Plan, uncropped_output
+from kernelwalk.spec.layer import Framework, LayerSpec
+from kernelwalk.spec.padding import cropped_to, named_padding, split
+from kernelwalk.spec.sizes import PaddingName, padding_text, sizes_text
+
+AxisPadding = tuple[int, int] | PaddingName
+
+
+class Rules:
+    """No framework: everything that is well defined."""
+
+    name = ""
+    pool_stride_is_kernel = True
+    count_include_pad = True
+
+    def transposed_axis(
+        self, axis: Axis, padding: AxisPadding, wanted: int | None, spec: LayerSpec
+    ) -> Axis:
+        """Fill in the padding and the output size of a transposed layer's axis."""
+        full = uncropped_output(axis.input, axis.span, axis.stride) + axis.output_padding
+        if padding in ("same", "same_lower"):
+            output = axis.input * axis.stride
+            if wanted is not None:
+                output = _within(wanted, output - axis.stride + 1, output)
+            return cropped_to(axis, output, split(max(full - output, 0), padding != "same")[0])
+        if isinstance(padding, str):
+            padding = named_padding(padding, axis.input, axis.span, axis.stride)
+        before, after = padding
+        output = full - before - after
+        axis = axis._replace(output=output, before=before, after=after)
+        if wanted is None:
+            return axis
+        room = 0 if spec.output_padding else max(axis.stride, axis.dilation) - 1
+        extra = _within(wanted, output, output + room) - output
+        return axis._replace(output=wanted, output_padding=axis.output_padding + extra)
+
+    def check(self, spec: LayerSpec, plan: Plan) -> None:
+        """Raise if the framework would."""
+
+    def remarks(self, spec: LayerSpec, plan: Plan) -> Iterator[str]:
+        return iter(())
+
+    def refuse(self, field: str, rule: str, instead: str, **fix: str) -> NoReturn:
+        raise InputError(field, f"{self.name} {rule}. {instead}.", fix or {"framework": ""})
+
+    def _refuse_flip(self, plan: Plan) -> None:
+        if plan.flip:
+            self.refuse("flip", "only cross-correlates", "Reverse w instead", flip="")
+
+    def _refuse_padding_mode(self, plan: Plan, instead: str) -> None:
+        if plan.padding_mode != "zeros":
+            self.refuse("padding_mode", "layers pad with zeros only", instead, padding_mode="")
+
+    def _limit_output_padding(self, spec: LayerSpec, bounds: list[int], bound: str) -> None:
+        given = spec.output_padding or (0,)
+        given = given * len(bounds) if len(given) == 1 else given
+        if any(extra >= limit for extra, limit in zip(given, bounds, strict=True)):
+            nearest = sizes_text(min(a, b - 1) for a, b in zip(given, bounds, strict=True))
+            self.refuse(
+                "output_padding",
+                f"needs output_padding ({sizes_text(given)}) below {bound} ({sizes_text(bounds)})",
+                f"Write output_padding={nearest}",
+                output_padding=nearest,
+            )
+
+    def _limit_padding(self, plan: Plan, bounds: list[int], rule: str) -> None:
+        pairs = [(axis.before, axis.after) for axis in plan.axes]
+        nearest = [(min(a, n), min(b, n)) for (a, b), n in zip(pairs, bounds, strict=True)]
+        if nearest != pairs:
+            text = padding_text(nearest)
+            self.refuse(
+                "padding",
+                f"{rule} ({sizes_text(bounds)}), not {padding_text(pairs)}",
+                f"Write padding={text}, or pad in a step of its own",
+                padding=text,
+            )
+
+
+def _within(wanted: int, least: int, most: int) -> int:
+    if not least <= wanted <= most:
+        reach = f"{least} to {most}" if least < most else f"only {most}"
+        change = "more padding or a smaller" if wanted < least else "less padding or a larger"
+        message = (
+            f"This layer can give {reach}, not {wanted}. That takes {change} stride or kernel."
+        )
+        raise InputError("output_size", message, {"output_size": ""})
+    return wanted
+
+
+def _numbers_of(plan: Plan) -> str:
+    return padding_text((max(axis.before, 0), axis.after) for axis in plan.axes)
+
+
+class PyTorch(Rules):
+    name = "PyTorch"
+
+    def check(self, spec: LayerSpec, plan: Plan) -> None:
+        self._refuse_flip(plan)
+        if plan.adaptive:
+            return
+        self._check_padding_form(spec, plan)
+        if plan.transposed:
+            bounds = [max(axis.stride, axis.dilation) for axis in plan.axes]
+            self._limit_output_padding(spec, bounds, "the stride or the dilation")
+            if spec.output_size and any(a.output_padding >= a.stride for a in plan.axes):
+                rule = "lets output_size add at most stride − 1 cells"
+                self.refuse("output_size", rule, "Write output_padding instead", output_size="")
+        elif not plan.weighted:
+            self._check_pool(plan)
+        elif plan.padding_mode in ("reflect", "circular"):
+            bounds = [size - (plan.padding_mode == "reflect") for size in plan.input]
+            rule = f"limits {plan.padding_mode} padding to what the input can supply"
+            self._limit_padding(plan, bounds, rule)
+
+    def _check_padding_form(self, spec: LayerSpec, plan: Plan) -> None:
+        uneven = any(axis.before != axis.after for axis in plan.axes)
+        even = sizes_text(max(axis.before, axis.after) for axis in plan.axes)
+        step = "Crop the output" if plan.transposed else "Use F.pad first"
+        instead = f"Write padding={even}"
+        if uneven:
+            instead = f"{step} for exactly {_numbers_of(plan)}, or write padding={even}"
+        if not isinstance(spec.padding, str):
+            if uneven:
+                self.refuse("padding", "pads both sides alike", instead, padding=even)
+        elif plan.op != "conv" or spec.padding not in ("valid", "same"):
+            rule = f"has no padding “{spec.padding}” for {plan.op}"
+            self.refuse("padding", rule, instead, padding=even)
+        elif spec.padding == "same" and any(axis.stride > 1 for axis in plan.axes):
+            self.refuse("padding", "allows “same” only at stride 1", instead, padding=even)
+
+    def _check_pool(self, plan: Plan) -> None:
+        if plan.op == "avg_pool" and any(axis.dilation > 1 for axis in plan.axes):
+            self.refuse("dilation", "has no dilated average pool", "Write dilation=1", dilation="1")
+        bounds = [size // 2 for size in plan.kernel]
+        self._limit_padding(plan, bounds, "pads a pool by at most half its kernel")
+        if plan.op == "avg_pool" and plan.rank == 3 and any(a.input < a.kernel for a in plan.axes):
+            fits = sizes_text(min(axis.input, axis.kernel) for axis in plan.axes)
+            rule = "refuses an AvgPool3d kernel larger than the unpadded input"
+            self.refuse("kernel", rule, f"Write kernel={fits}, or use F.pad first", kernel=fits)
+
+
+class Keras(Rules):
+    name = "Keras"
+    count_include_pad = False
+
+    def transposed_axis(
+        self, axis: Axis, padding: AxisPadding, wanted: int | None, spec: LayerSpec
+    ) -> Axis:
+        if wanted is not None:
+            self.refuse("output_size", "has no output_size", "Write output_padding", output_size="")
+        full = uncropped_output(axis.input, axis.span, axis.stride)
+        explicit = spec.output_padding is not None
+        if padding == "same" and explicit:
+            output = full - axis.span + axis.span % 2 + axis.output_padding
+            return cropped_to(axis, output, max(full - output, 0) // 2)
+        if padding in ("valid", (0, 0)) and not explicit:
+            return cropped_to(axis, full + max(axis.stride - axis.span, 0), 0)
+        return super().transposed_axis(axis, padding, None, spec)
+
+    def check(self, spec: LayerSpec, plan: Plan) -> None:
+        self._refuse_flip(plan)
+        self._refuse_padding_mode(plan, "Pad first with keras.ops.pad")
+        names = ["valid", "same"] + ["causal"] * (plan.op == "conv" and plan.rank == 1)
+        if spec.padding and spec.padding not in names and padding_text(spec.padding) != "0":
+            layer = "a Cropping layer after" if plan.transposed else "a ZeroPadding layer before"
+            self.refuse(
+                "padding",
+                f"takes padding {' or '.join(names)} here, not {padding_text(spec.padding)}",
+                f"Write padding=same, or put {layer} a valid layer",
+                padding="same",
+            )
+        dilated = any(axis.dilation > 1 for axis in plan.axes)
+        if dilated and not plan.weighted:
+            self.refuse("dilation", "has no dilated pools", "Write dilation=1", dilation="1")
+        if dilated and any(axis.stride > 1 for axis in plan.axes):
+            rule = "refuses a stride above 1 together with a dilation above 1, even on other axes"
+            self.refuse("dilation", rule, "Write dilation=1, or use keras.ops", dilation="1")
+        if plan.ceil_mode:
+            self.refuse("ceil_mode", "has no ceil_mode", "Try padding=same", ceil_mode="")
+        if spec.count_include_pad:
+            rule, instead = "never counts padding in an average", "Put a ZeroPadding layer first"
+            self.refuse("count_include_pad", rule, instead, count_include_pad="")
+        if plan.transposed:
+            self._limit_output_padding(spec, [axis.stride for axis in plan.axes], "the stride")
+            if plan.groups > 1:
+                rule = "has no groups in a transposed layer"
+                self.refuse("groups", rule, "Use one layer per group, and concatenate", groups="1")
+
+    def remarks(self, spec: LayerSpec, plan: Plan) -> Iterator[str]:
+        zero = spec.output_padding and 0 in spec.output_padding
+        if zero and spec.padding == "same" and any(axis.span % 2 == 0 for axis in plan.axes):
+            yield "Keras's back ends differ here: TensorFlow raises; JAX and PyTorch give this."
+        if plan.op == "adaptive_avg_pool":
+            yield "Keras gives these windows on TensorFlow and PyTorch; on JAX they can differ."
+
+
+class Onnx(Rules):
+    name = "ONNX"
+    pool_stride_is_kernel = False
+    count_include_pad = False
+
+    def transposed_axis(
+        self, axis: Axis, padding: AxisPadding, wanted: int | None, spec: LayerSpec
+    ) -> Axis:
+        if wanted is None and padding not in ("same", "same_lower"):
+            return super().transposed_axis(axis, padding, None, spec)
+        stamped = uncropped_output(axis.input, axis.span, axis.stride)
+        output = axis.input * axis.stride
+        total = stamped + axis.output_padding - output
+        if wanted is not None:
+            output = _within(wanted, 1, stamped + axis.stride - 1)
+            total = max(stamped + axis.output_padding - output, 0)
+        return cropped_to(axis, output, split(total, padding != "same")[0])
+
+    def check(self, spec: LayerSpec, plan: Plan) -> None:
+        self._refuse_flip(plan)
+        self._refuse_padding_mode(plan, "Put a Pad node first")
+        if spec.padding in ("half", "full", "causal"):
+            pads = _numbers_of(plan)
+            rule = f"has no auto_pad “{spec.padding}”"
+            self.refuse("padding", rule, f"Write padding={pads}", padding=pads)
+        if plan.transposed:
+            self._limit_output_padding(spec, [axis.stride for axis in plan.axes], "the stride")
+        elif plan.adaptive and max(plan.output) > 1:
+            rule = "has global pools, but no adaptive ones"
+            self.refuse(
+                "output_size", rule, "Write output_size=1, or a plain pool", output_size="1"
+            )
+        elif not plan.weighted and not isinstance(spec.padding, str):
+            bounds = [size - 1 for size in plan.kernel]
+            self._limit_padding(plan, bounds, "Runtime pads a pool by less than its kernel")
+
+    def remarks(self, spec: LayerSpec, plan: Plan) -> Iterator[str]:
+        same = spec.padding in ("same", "same_lower")
+        causes = {
+            "SAME with dilation": same and any(axis.dilation > 1 for axis in plan.axes),
+            "SAME with a stride beyond the kernel": same
+            and any(a.stride > a.span for a in plan.axes),
+            "SAME with output padding": same and any(spec.output_padding or ()),
+            "VALID with ceil_mode": spec.padding == "valid" and plan.ceil_mode,
+            "ceil_mode before opset 22": plan.ceil_mode and any(map(drops_last_window, plan.axes)),
+        }
+        for cause, applies in causes.items():
+            if applies:
+                yield f"ONNX runtimes differ on {cause}. This answer follows the operator's rule."
+        if plan.transposed and spec.output_size and isinstance(spec.padding, tuple):
+            yield "ONNX ignores pads when output_shape is given, and works them out itself."
+
+
+RULES: dict[Framework | None, Rules] = {
+    None: Rules(),
+    "pytorch": PyTorch(),
+    "keras": Keras(),
+    "onnx": Onnx(),
+}

@@ -1,0 +1,152 @@
+"""Sizes and paddings as people write them: 6x5, 6×5, (6, 5), 0:1x0:1, same."""
+
+import re
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Annotated, Any, Literal, cast, get_args
+
+from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
+
+from kernelwalk.core import limits
+from kernelwalk.core.errors import InputError
+from kernelwalk.core.plan import Sizes
+from kernelwalk.spec.base import as_name, quoted
+
+PaddingName = Literal["valid", "same", "same_lower", "half", "full", "causal"]
+Pairs = tuple[tuple[int, int], ...]
+PADDING_NAMES: tuple[PaddingName, ...] = get_args(PaddingName)
+
+_SEPARATOR = re.compile(r"\s*[x×X*,;]\s*|\s+")
+_WHOLE = re.compile(r"[-+−]?[0-9]+(\.0{1,2})?")
+_BRACKETED_PAIR = re.compile(r"[(\[]\s*([^\s,()\[\]]+)\s*[,\s]\s*([^\s,()\[\]]+)\s*[)\]]")
+_LONGEST_TEXT = 200
+
+
+def whole_number(value: Any, field: str, least: int) -> int:
+    number = value
+    if type(value) is not int:
+        if isinstance(value, str) and len(value) < 40 and _WHOLE.fullmatch(value.strip()):
+            number = int(value.replace("−", "-").partition(".")[0])
+        elif (isinstance(value, Integral) and not isinstance(value, bool)) or (
+            isinstance(value, float) and value.is_integer()
+        ):
+            number = int(value)
+        else:
+            message = (
+                f"{field} takes whole numbers up to {limits.SIZE.most:,}, not {quoted(value)}."
+            )
+            raise InputError(field, message)
+    if not least <= number <= limits.SIZE.most:
+        bound, nearest = ("least", least) if number < least else ("most", limits.SIZE.most)
+        message = f"{field} must be at {bound} {nearest:,}, not {quoted(number).strip('“”')}."
+        raise InputError(field, message, {field: str(nearest)})
+    return int(number)
+
+
+def _unwrapped(text: str) -> str:
+    text = text.strip()
+    return text[1:-1].strip() if text[:1] + text[-1:] in ("()", "[]") else text
+
+
+def _per_axis(value: Any, field: str) -> list[Any]:
+    if isinstance(value, str):
+        if len(value) > _LONGEST_TEXT:
+            return [value]
+        parts = _SEPARATOR.split(_unwrapped(value).removesuffix(","))
+    else:
+        parts = list(value) if isinstance(value, list | tuple) else [value]
+    if not 1 <= len(parts) <= 3:
+        raise InputError(
+            field,
+            f"{field} has {len(parts)} sizes, but takes 1 to 3, one per spatial axis, as in 6x5. "
+            "Channels go in in_channels, and the batch size plays no part.",
+        )
+    return parts
+
+
+def parse_sizes(value: Any, field: str, least: int) -> Sizes:
+    parts = _per_axis(value, field)
+    if isinstance(value, str) and any(re.fullmatch(r"0[0-9]{2}", part) for part in parts):
+        raise InputError(field, f"{quoted(value)} is ambiguous: leave out thousands separators.")
+    try:
+        return tuple([whole_number(part, field, least) for part in parts])
+    except InputError as error:
+        if error.fix:  # keep the axes that were fine
+            error.fix = {field: "x".join(_nearest(part, field, least) for part in parts)}
+        raise
+
+
+def _nearest(part: Any, field: str, least: int) -> str:
+    try:
+        return str(whole_number(part, field, least))
+    except InputError as error:
+        return error.fix.get(field, str(least))
+
+
+def parse_padding(value: Any) -> Pairs | PaddingName:
+    if isinstance(value, str) and len(value) <= _LONGEST_TEXT:
+        name = as_name(value.strip("'\" ")).replace("same_upper", "same")
+        if name in PADDING_NAMES:
+            return cast(PaddingName, name)
+        if name[:1].isalpha():
+            names = ", ".join(PADDING_NAMES)
+            message = f"padding {quoted(value)} is unknown. Use a number, 0x2, 0:1, or {names}."
+            raise InputError("padding", message)
+        bare = re.fullmatch(r"\s*[(\[][^()\[\]]*[)\]]\s*[x×X].*", value)
+        value = _BRACKETED_PAIR.sub(r"\1:\2", value if bare else _unwrapped(value))
+        value = re.sub(r"\s*:\s*", ":", value)
+    pairs = []
+    for part in _per_axis(value, "padding"):
+        sides = part.split(":") if isinstance(part, str) else part
+        sides = sides if isinstance(sides, list | tuple) else [sides]
+        if len(sides) not in (1, 2):
+            raise InputError("padding", "Each axis of padding is a number or [before, after].")
+        pairs.append((whole_number(sides[0], "padding", 0), whole_number(sides[-1], "padding", 0)))
+    return tuple(pairs)
+
+
+def sizes_text(sizes: Iterable[int | str], collapse: bool = True) -> str:
+    """Sizes as a URL has them; one size stands for all where they are equal."""
+    parts = [str(size) for size in sizes]
+    return parts[0] if collapse and len(set(parts)) == 1 else "x".join(parts)
+
+
+def padding_text(padding: Iterable[tuple[int, int]] | str) -> str:
+    if isinstance(padding, str):
+        return padding
+    return sizes_text(a if a == b else f"{a}:{b}" for a, b in padding)
+
+
+def _number_schema(least: int) -> dict[str, Any]:
+    return {"type": "integer", "minimum": least, "maximum": limits.SIZE.most}
+
+
+def _axes_schema(item: dict[str, Any], least: int) -> WithJsonSchema:
+    axes = {"type": "array", "items": item, "minItems": 1, "maxItems": 3}
+    return WithJsonSchema({"anyOf": [_number_schema(least), axes, {"type": "string"}]})
+
+
+def _positive_sizes(value: Any, info: ValidationInfo) -> Sizes:
+    return parse_sizes(value, info.field_name or "size", 1)
+
+
+def _natural_sizes(value: Any, info: ValidationInfo) -> Sizes:
+    return parse_sizes(value, info.field_name or "size", 0)
+
+
+def _count(value: Any, info: ValidationInfo) -> int:
+    return whole_number(value, info.field_name or "count", 1)
+
+
+_PAIR = {"type": "array", "items": _number_schema(0), "minItems": 2, "maxItems": 2}
+
+PositiveSizes = Annotated[
+    Sizes, PlainValidator(_positive_sizes), _axes_schema(_number_schema(1), 1)
+]
+NaturalSizes = Annotated[Sizes, PlainValidator(_natural_sizes), _axes_schema(_number_schema(0), 0)]
+Count = Annotated[int, PlainValidator(_count), WithJsonSchema(_number_schema(1))]
+Padding = Annotated[
+    Pairs | PaddingName,
+    PlainValidator(parse_padding),
+    _axes_schema({"anyOf": [_number_schema(0), _PAIR]}, 0),
+]

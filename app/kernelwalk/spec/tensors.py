@@ -1,0 +1,144 @@
+"""A layer's numbers: the sizes that they imply, and their place in the fixed layout."""
+
+from collections.abc import Callable
+from math import prod
+
+import numpy as np
+
+from kernelwalk.core import samples, windows
+from kernelwalk.core.errors import InputError
+from kernelwalk.core.plan import Plan, Sizes, times
+from kernelwalk.core.values import Tensors
+from kernelwalk.core.windows import Floats
+from kernelwalk.spec.arrays import shaped, with_axes
+from kernelwalk.spec.layer import LayerSpec
+
+
+def _given(values: Floats | str | bool | None) -> Floats | None:
+    return values if isinstance(values, np.ndarray) else None
+
+
+def _rank_of(spec: LayerSpec, x: Floats, w: Floats | None) -> int:
+    """How many of x's axes are spatial, when `input` does not say."""
+    per_axis = (spec.kernel, spec.stride, spec.dilation, spec.output_padding, spec.output_size)
+    if (most := max(len(sizes or ()) for sizes in per_axis)) > 1:
+        return most
+    if w is not None and w.ndim > min(x.ndim, 3) and w.ndim > 2:
+        return min(w.ndim - 2, 3)
+    if (spec.in_channels or 1) > 1:
+        return min(max(x.ndim - 1, 1), 3)
+    if w is not None and (w.ndim == x.ndim or (w.ndim > 1 and w.ndim < x.ndim)):
+        return w.ndim
+    return min(x.ndim - (x.ndim > 1 and len(x) == 1), 3)
+
+
+def implied_sizes(spec: LayerSpec) -> tuple[Sizes, Sizes | None, int, int]:
+    """Input, kernel and both channel counts: as given, or else as x and w have them."""
+    x, w = _given(spec.x), _given(spec.w)
+    size, kernel, groups = spec.input, spec.kernel, spec.groups or 1
+    ins, outs = spec.in_channels, spec.out_channels
+    if x is not None:
+        rank = len(size) if size else _rank_of(spec, x, w)
+        if (full := with_axes(x, rank + 1)) is None:
+            message = (
+                f"x is {times(x.shape)}, but a {rank}-D input has only channels and {rank} axes."
+            )
+            raise InputError("x", message)
+        size, ins = size or full.shape[1:], ins or len(full)
+    if size is None:
+        raise InputError("input", "input is required, as in input=5x5.", {"input": "5x5"})
+    if w is not None and (single := _one_kernel(w, len(size))) is not None:
+        kernel = kernel or single.shape
+    elif w is not None:
+        if (full := with_axes(w, len(size) + 2)) is None:
+            message = f"w is {times(w.shape)}: too many axes for a {len(size)}-D input."
+            raise InputError("w", message)
+        kernel, first, second = kernel or full.shape[2:], len(full), full.shape[1] * groups
+        transposed = spec.op == "conv_transpose"
+        if w.ndim == len(size) + 1 and transposed:  # one slice per input channel
+            first, second = full.shape[1], groups
+        ins, outs = (
+            ins or (first if transposed else second),
+            outs or (second if transposed else first),
+        )
+    elif isinstance(spec.w, str):
+        kernel = kernel or (3,)
+    ins = ins or 1
+    return size, kernel, ins, outs or (ins if spec.op.endswith("pool") else 1)
+
+
+def _one_kernel(w: Floats, rank: int) -> Floats | None:
+    """w as a kernel without channel axes, if that is what it is."""
+    return with_axes(w, rank) if w.ndim <= rank + 1 else None
+
+
+def shares_one_kernel(spec: LayerSpec, plan: Plan) -> bool:
+    if spec.w is None or prod(plan.w_shape[:2]) == 1:
+        return False
+    return isinstance(spec.w, str) or _one_kernel(spec.w, plan.rank) is not None
+
+
+def _weights(w: Floats, plan: Plan) -> Floats:
+    """w in the fixed layout. A repeated kernel is only a view, so this allocates nothing."""
+    if _one_kernel(w, plan.rank) is not None:
+        return shaped(w, plan.kernel, "w", "the kernel")
+    if w.ndim == plan.rank + 1 and plan.w_shape[1] == 1:
+        w = w[:, None]
+    names = ("in_channels", "out_channels") if plan.transposed else ("out_channels", "in_channels")
+    return shaped(w, plan.w_shape, "w", f"{names[0]}, {names[1]}/groups, kernel")
+
+
+def _bias(bias: Floats, plan: Plan) -> Floats:
+    if bias.size == 1:
+        return bias.reshape(1)
+    return shaped(bias, (plan.out_channels,), "bias", "one number per output channel")
+
+
+def check_shapes(spec: LayerSpec, plan: Plan) -> None:
+    """Refuse values that contradict the sizes, even where only the shape was asked for."""
+    field = "x"
+    try:
+        if (x := _given(spec.x)) is not None:
+            shaped(x, plan.x_shape, "x", "in_channels, input")
+        field = "w"
+        if (w := _given(spec.w)) is not None:
+            _weights(w, plan)
+        field = "bias"
+        if (bias := _given(spec.bias)) is not None:
+            _bias(bias, plan)
+    except InputError as error:
+        raise InputError(field, error.message, {field: ""}) from None
+
+
+def _channels_first(
+    values: Floats | str | None, shape: Sizes, field: str, default: Callable[[Sizes], Floats]
+) -> Floats:
+    if isinstance(values, np.ndarray):
+        return shaped(values, shape, field, "channels first")
+    return (samples.NAMED_INPUTS[values] if values else default)(shape)
+
+
+def tensors(spec: LayerSpec, plan: Plan) -> Tensors:
+    windows.check_size(plan)
+    x = _channels_first(spec.x, plan.x_shape, "x", samples.default_x)
+    if not plan.weighted:
+        return Tensors(plan, x)
+    if spec.w is None:
+        w = samples.default_w(plan.w_shape)
+    elif isinstance(spec.w, str):
+        w = samples.NAMED_KERNELS[spec.w](plan.kernel)
+    else:
+        w = _weights(spec.w, plan)
+    if w.shape != plan.w_shape:
+        w = np.broadcast_to(w, plan.w_shape).copy()
+    bias = None
+    if (given := _given(spec.bias)) is not None:
+        bias = np.broadcast_to(_bias(given, plan), plan.out_channels)
+    elif plan.has_bias:
+        bias = samples.default_bias((plan.out_channels,))
+    return Tensors(plan, x, w, bias)
+
+
+def with_dy(numbers: Tensors, dy: Floats | str | None) -> Tensors:
+    filled = _channels_first(dy, numbers.plan.y_shape, "dy", samples.default_dy)
+    return Tensors(numbers.plan, numbers.x, numbers.w, numbers.bias, filled)

@@ -1,0 +1,49 @@
+"""A layer spelled out in explicit fields, and its transposed twin."""
+
+from kernelwalk.core.plan import Op, Plan
+from kernelwalk.spec.sizes import padding_text, sizes_text
+
+
+def explicit_fields(plan: Plan) -> dict[str, str]:
+    """Fields that mean this layer with no framework. Those at their defaults are left out."""
+    fields = {"op": plan.op, "input": sizes_text(plan.input, collapse=False)}
+    if plan.adaptive:
+        fields["output_size"] = sizes_text(plan.output)
+    else:
+        fields["kernel"] = sizes_text(plan.kernel)
+        fields["stride"] = sizes_text(axis.stride for axis in plan.axes)
+        fields["dilation"] = sizes_text(axis.dilation for axis in plan.axes)
+        fields["padding"] = padding_text((max(axis.before, 0), axis.after) for axis in plan.axes)
+        fields["output_padding"] = sizes_text(axis.output_padding for axis in plan.axes)
+    fields["in_channels"] = str(plan.in_channels)
+    if plan.weighted:
+        fields |= {"out_channels": str(plan.out_channels), "groups": str(plan.groups)}
+        fields |= {"padding_mode": plan.padding_mode, "flip": str(plan.flip).lower()}
+    fields["ceil_mode"] = str(plan.ceil_mode).lower()
+    if plan.op == "avg_pool":
+        fields["count_include_pad"] = str(plan.count_include_pad).lower()
+    return {name: text for name, text in fields.items() if _DEFAULTS.get(name) != text}
+
+
+_DEFAULTS = {
+    **dict.fromkeys(("dilation", "in_channels", "out_channels", "groups"), "1"),
+    **dict.fromkeys(("padding", "output_padding"), "0"),
+    **dict.fromkeys(("flip", "ceil_mode"), "false"),
+    "padding_mode": "zeros",
+    "count_include_pad": "true",
+}
+
+
+def twin(plan: Plan) -> Plan:
+    """The layer whose matrix is the transpose of this one's, under zero padding.
+
+    Its weights have the same layout, so w carries over.
+    """
+    if plan.transposed:
+        axes = [a._replace(input=a.output, output=a.input, output_padding=0) for a in plan.axes]
+    else:
+        axes = [
+            a._replace(input=a.output, output=a.input, output_padding=a.leftover) for a in plan.axes
+        ]
+    op: Op = "conv" if plan.transposed else "conv_transpose"
+    return Plan(op, tuple(axes), plan.out_channels, plan.in_channels, plan.groups, flip=plan.flip)
