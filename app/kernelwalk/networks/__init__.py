@@ -1,0 +1,1 @@
+"""Whole networks: shapes, receptive fields, presets and pasted models."""
