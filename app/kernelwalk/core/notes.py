@@ -36,10 +36,10 @@ def _direct(plan: Plan, axis: Axis) -> Iterator[str]:
     leftover, stride = axis.leftover, axis.stride
     copies = plan.padding_mode != "zeros" and axis.before + axis.after > 0
     if leftover > axis.after and not copies:
-        lost = leftover - axis.after
+        lost = min(leftover - axis.after, axis.input)
         cells = "input cell is" if lost == 1 else f"{lost:,} input cells are"
         yield f"The last {cells} never read: one more window would not fit."
-    elif leftover > 0:
+    elif leftover > 0 and not plan.ceil_mode:
         cells = (
             "cell of the padded input is"
             if leftover == 1
@@ -52,16 +52,20 @@ def _direct(plan: Plan, axis: Axis) -> Iterator[str]:
         yield "ceil_mode would start a window past the input, so that window is dropped (the − 1)."
     if axis.output > 1 and stride > axis.kernel:
         yield f"The stride ({stride}) exceeds the kernel ({axis.kernel}), so cells are skipped."
-    elif axis.output > 1 and (common := gcd(stride, axis.dilation)) > 1:
-        yield f"Stride and dilation share the factor {common}, so only 1 cell in {common} is read."
+    elif axis.output > 1 and (common := gcd(stride, axis.dilation)) > 1 and not copies:
+        yield (
+            f"Stride and dilation share the factor {common}, so at most 1 cell in {common} is read."
+        )
     if stride > 1 and not plan.ceil_mode:
         smallest = max(axis.input - leftover, 1)
         largest = axis.input - leftover + stride - 1
         if smallest < largest:
             joint = "and" if largest == smallest + 1 else "to"
             back = f"output padding {leftover}" if leftover else "no output padding"
+            # In numbers, since a named padding changes with the input.
+            sides = axis.before if axis.before == axis.after else f"{axis.before}:{axis.after}"
             yield (
-                f"With this padding, inputs of {smallest} {joint} {largest} give the same "
+                f"With padding {sides}, inputs of {smallest} {joint} {largest} give the same "
                 f"{axis.output}. A transposed layer needs {back} to get back to {axis.input}."
             )
     if axis.span % 2 == 0 and plan.weighted:
@@ -71,31 +75,31 @@ def _direct(plan: Plan, axis: Axis) -> Iterator[str]:
             f"takes uneven padding, {low} before and {low + 1} after."
         )
     if not copies and max(axis.before, axis.after - leftover) >= axis.span:
-        yield "The padding is as wide as the kernel, so the outermost windows see no input."
+        yield "The padding is at least as wide as the kernel, so an outermost window sees no input."
 
 
 def _transposed(_plan: Plan, axis: Axis) -> Iterator[str]:
     stride = axis.stride
+    cropped = axis.before > 0 or axis.after > 0
     if axis.input > 1 and (stride > axis.kernel or gcd(stride, axis.dilation) > 1):
-        yield "The stamps leave gaps: some outputs receive no input at all."
-    elif axis.input > 1 and uneven_overlap(axis):
+        cells = "cells of the uncropped output" if cropped else "outputs"
+        yield f"The stamps leave gaps: some {cells} receive no input at all."
+    elif axis.input > axis.dilation and uneven_overlap(axis):
         yield (
             f"The stride ({stride}) does not divide the kernel ({axis.kernel}), so the stamps "
             "overlap unevenly. That is the source of checkerboard artefacts."
         )
-    if axis.before > 0 or axis.after > 0:
+    if cropped:
         yield (
             f"Padding crops a transposed layer's output: {axis.before} before and "
             f"{axis.after} after."
         )
     if axis.output_padding:
-        yield (
-            f"Output padding keeps {counted(axis.output_padding, 'more cell')} at the end"
-            + (
-                ", which stamps do reach: it adds no zeros."
-                if axis.output_padding <= axis.after
-                else "."
-            )
+        kept = counted(min(axis.output_padding, axis.output), "more cell")
+        gapless = axis.dilation == 1 and stride <= axis.kernel
+        reached = gapless and axis.output_padding <= axis.after
+        yield f"Output padding keeps {kept} at the end" + (
+            ", which stamps do reach: it adds no zeros." if reached else "."
         )
     elif stride > 1:
         yield (
@@ -111,6 +115,6 @@ def _adaptive(_plan: Plan, axis: Axis) -> Iterator[str]:
         yield "The output is larger than the input, so inputs are used more than once."
     else:
         yield (
-            f"{axis.output} does not divide {axis.input}, so neighbouring windows overlap, and "
-            f"hold up to {axis.kernel} cells."
+            f"{axis.output} does not divide {axis.input}, so some neighbouring windows overlap. "
+            f"They hold up to {axis.kernel} cells."
         )

@@ -48,8 +48,10 @@ class Tensors:
     def winners(self) -> Ints:
         """For a max pool, the flat input cell that wins each [channel, output]; a tie goes to
         the first. A window that misses the input gets the count of cells."""
-        tap = windows.unfold(self.plan, self.x, -np.inf).argmax(axis=1)
-        return np.take_along_axis(windows.flat_sources(self.plan), tap, axis=0)
+        tap = np.empty((self.plan.in_channels, prod(self.plan.output)), np.int64)
+        for run, patches in windows.unfold_slabs(self.plan, self.x, -np.inf):
+            tap[:, run] = patches.argmax(axis=1)
+        return windows.cells_under(self.plan, tap)
 
     @cached_property
     @quietly
@@ -59,11 +61,13 @@ class Tensors:
             return self._collect(self.dy) if plan.transposed else self._spread(self.dy)
         dy = self.dy.reshape(plan.out_channels, -1)
         if plan.takes_max:
-            dx = np.zeros((plan.in_channels, prod(plan.input) + 1))
-            np.add.at(dx, (np.arange(plan.in_channels)[:, None], self.winners), dy)
-            return dx[:, :-1].reshape(plan.x_shape)
-        shares = dy / windows.divisors(plan).ravel()
-        return windows.fold(plan, shares[:, None].repeat(prod(plan.kernel), axis=1))
+            slots = prod(plan.input) + 1
+            cells = self.winners + slots * np.arange(len(dy))[:, None]
+            dx = np.bincount(cells.ravel(), dy.ravel(), slots * len(dy)).astype(np.float64)
+            return dx.reshape(-1, slots)[:, :-1].reshape(plan.x_shape)
+        shares = (dy / windows.divisors(plan).ravel())[:, None]
+        stamps = np.broadcast_to(shares, (len(dy), prod(plan.kernel), dy.shape[1]))
+        return windows.fold(plan, stamps)
 
     @cached_property
     @quietly
@@ -72,8 +76,11 @@ class Tensors:
         if not plan.weighted:
             return None
         walk, ground = (self.x, self.dy) if plan.transposed else (self.dy, self.x)
-        patches = windows.unfold(plan, ground).reshape(plan.groups, -1, prod(plan.walk))
-        dw = walk.reshape(plan.groups, -1, prod(plan.walk)) @ patches.swapaxes(1, 2)
+        walk = walk.reshape(plan.groups, -1, prod(plan.walk))
+        dw = np.zeros(self.filters.shape)
+        # A slab is no smaller than dw, or adding them up would be most of the work.
+        for run, patches in windows.unfold_slabs(plan, ground, slab=max(dw.size, 2**16)):
+            dw += walk[:, :, run] @ patches.reshape(plan.groups, dw.shape[2], -1).swapaxes(1, 2)
         return self.as_applied(dw.reshape(plan.w_shape))
 
     def _collect(self, ground: Floats) -> Floats:
@@ -86,14 +93,14 @@ class Tensors:
 
     def _spread(self, walk: Floats) -> Floats:
         """Each cell stamps the filters, and the stamps add up: Cᵀ·x."""
-        count = prod(self.plan.walk)
-        stamps = self.filters.swapaxes(1, 2) @ walk.reshape(self.plan.groups, -1, count)
-        return windows.fold(self.plan, stamps.reshape(-1, prod(self.plan.kernel), count))
+        plan, filters = self.plan, self.filters.swapaxes(1, 2)
+        walk = walk.reshape(plan.groups, -1, prod(plan.walk))
+        # With one channel the product is an outer one, at which matmul is slow.
+        product = np.multiply if walk.shape[1] == 1 else np.matmul
+        channels = plan.groups * plan.w_shape[1]
+        return windows.fold_slabs(plan, channels, lambda run: product(filters, walk[:, :, run]))
 
     def _pool(self) -> Floats:
-        plan = self.plan
-        y = np.empty((plan.out_channels, prod(plan.output)))
-        for run, patches in windows.unfold_slabs(plan, self.x, -np.inf if plan.takes_max else 0):
-            y[:, run] = patches.max(axis=1) if plan.takes_max else patches.sum(axis=1)
-        y = y.reshape(plan.y_shape)
-        return y if plan.takes_max else y / windows.divisors(plan)
+        if self.plan.takes_max:
+            return windows.pooled(self.plan, self.x, np.maximum, -np.inf)
+        return windows.pooled(self.plan, self.x, np.add, 0) / windows.divisors(self.plan)

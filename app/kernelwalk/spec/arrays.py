@@ -1,6 +1,10 @@
 """x, w, bias and dy as they arrive: lists, arrays, pasted text or the name of a sample."""
 
 import json
+from contextlib import suppress
+from itertools import chain
+from math import isfinite, prod
+from numbers import Real
 from typing import Annotated, Any
 
 import numpy as np
@@ -8,74 +12,107 @@ from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
 
 from kernelwalk.core import limits, samples
 from kernelwalk.core.errors import InputError
+from kernelwalk.core.notes import counted
 from kernelwalk.core.plan import Sizes, times
-from kernelwalk.core.windows import Floats
+from kernelwalk.core.windows import Floats, unravel
 from kernelwalk.spec.base import as_name, quoted
 from kernelwalk.spec.pasted import read_matrix
 
 _MOST_AXES = 6
-
-
-def _find_fault(nested: Any, field: str) -> InputError:
-    """Name the first row or cell that keeps nested lists from being an array of numbers."""
-    level: list[tuple[Sizes, Any]] = [((), nested)]
-
-    def place(path: Sizes, last: str) -> str:
-        words = [*["block"] * len(path), *(["row", "cell"] if last == "cell" else ["row"])]
-        return ", ".join(f"{w} {n + 1}" for w, n in zip(words[-len(path) :], path, strict=True))
-
-    for _ in range(_MOST_AXES):
-        first_path, first = level[0]
-        if not isinstance(first, list | tuple):
-            break
-        if not first:
-            return InputError(field, f"{field} holds an empty list where numbers belong.")
-        for path, row in level:
-            length = len(row) if isinstance(row, list | tuple) else 1
-            if length != len(first) or not isinstance(row, list | tuple):
-                return InputError(
-                    field,
-                    f"{field} is ragged: {place(first_path, 'row')} has {len(first)} cells, but "
-                    f"{place(path, 'row')} has {length}. "
-                    f"Look at its cell {min(length, len(first)) + 1}.",
-                )
-        if not isinstance(first[0], list | tuple):
-            for path, row in level:
-                for n, cell in enumerate(row):
-                    if type(cell) not in (int, float) or not abs(cell) < 1.8e308:
-                        where = place((*path, n), "cell")
-                        return InputError(
-                            field, f"{field}: {where} is {quoted(cell)}, not a finite number."
-                        )
-        level = [((*path, n), item) for path, row in level for n, item in enumerate(row)]
-    return InputError(field, f"{field} must be finite numbers in lists at most {_MOST_AXES} deep.")
+_LISTS = (list, tuple, range)
+_EXACT_BELOW = 2.0**53
 
 
 def as_array(value: Any, field: str) -> Floats:
     if isinstance(value, str):
         value = read_matrix(value, field)
+    elif hasattr(value, "__array__"):
+        array = _from_library(value, field)
+        if array.dtype.kind in "iuf" and array.size and array.ndim <= _MOST_AXES:
+            floats = array.astype(np.float64)
+            if -_EXACT_BELOW < floats.min() <= floats.max() < _EXACT_BELOW:
+                return floats
+        value = array.tolist()
+    cells, shape = _flattened(value if isinstance(value, _LISTS) else [value], field)
+    return _floats(cells, shape, field).reshape(shape)
+
+
+def _from_library(value: Any, field: str) -> Any:
     try:
-        # No cast to float yet, which would pass "1" and null for numbers.
-        array = np.asarray(value) if not _holds_text(value) else np.empty(0)
-        if array.dtype == object and all(type(cell) in (int, float) for cell in array.flat):
-            array = array.astype(np.float64)
-    except (ValueError, OverflowError, RuntimeError):
-        raise _find_fault(value, field) from None
+        array = np.atleast_1d(np.asarray(value))
+    except (ValueError, TypeError, RuntimeError) as error:
+        raise InputError(field, f"{field} cannot be read as an array: {error}") from None
     limits.CELLS.check(array.size, field)
-    sound = array.dtype.kind in "iuf" and array.size and array.ndim <= _MOST_AXES
-    if not sound or not np.isfinite(array).all():
-        raise _find_fault(value.tolist() if isinstance(value, np.ndarray) else value, field)
-    return np.array(array, dtype=np.float64, ndmin=1)
+    return array
 
 
-def _holds_text(value: Any, depth: int = 0) -> bool:
-    """numpy would widen every cell to the longest string, which can take gigabytes."""
-    if not isinstance(value, list | tuple) or depth > _MOST_AXES:
-        return isinstance(value, str | list | tuple)
-    kinds = set(map(type, value))
-    if kinds <= {int, float}:
-        return False
-    return str in kinds or any(_holds_text(item, depth + 1) for item in value)
+def _place(index: int, shape: Sizes, *innermost: str) -> str:
+    names = [*["block"] * len(shape), *innermost][-len(shape) :]
+    return ", ".join(f"{w} {n + 1}" for w, n in zip(names, unravel(index, shape), strict=True))
+
+
+def _flattened(nested: Any, field: str) -> tuple[list[Any], Sizes]:
+    """The cells of nested lists, and their shape. One level at a time, so limits come first."""
+    level: list[Any] = [nested]
+    shape: Sizes = ()
+    while len(shape) <= _MOST_AXES:
+        if isinstance(level[0], np.ndarray):
+            limits.CELLS.check(len(level) * level[0].size, field)
+            level = [row.tolist() if isinstance(row, np.ndarray) else row for row in level]
+        if not isinstance(level[0], _LISTS):
+            return level, shape
+        if not (width := len(level[0])):
+            raise InputError(field, f"{field} holds an empty list where numbers belong.")
+        limits.CELLS.check(len(level) * width, field)
+        if set(map(type, level)) != {list} or set(map(len, level)) != {width}:
+            _check_rows(level, shape, field)
+        level, shape = list(chain.from_iterable(level)), (*shape, width)
+    raise InputError(field, f"{field} must be numbers in lists at most {_MOST_AXES} deep.")
+
+
+def _check_rows(rows: list[Any], shape: Sizes, field: str) -> None:
+    width = len(rows[0])
+    whole, part = ("block", "row") if isinstance(rows[0][0], _LISTS) else ("row", "cell")
+    for index, row in enumerate(rows):
+        if not isinstance(row, _LISTS):
+            message = f"{_place(index, shape, whole)} is {quoted(row)}, where a list belongs"
+            raise InputError(field, f"{field} is ragged: {message}.")
+        if len(row) != width:
+            raise InputError(
+                field,
+                f"{field} is ragged: {_place(0, shape, whole)} has {counted(width, part)}, but "
+                f"{_place(index, shape, whole)} has {len(row)}. "
+                f"Look at its {part} {min(len(row), width) + 1}.",
+            )
+
+
+def _floats(cells: list[Any], shape: Sizes, field: str) -> Floats:
+    # Types first: NumPy would take "1", true and null for numbers.
+    kinds = list(map(type, cells))
+    wrong = [kind for kind in set(kinds) if kind is bool or not issubclass(kind, Real)]
+    suspects: Any = [min(map(kinds.index, wrong))] if wrong else range(len(cells))
+    if not wrong:
+        with suppress(OverflowError):
+            floats = np.array(cells, np.float64)
+            plain = np.isfinite(floats) if set(kinds) == {float} else abs(floats) < _EXACT_BELOW
+            suspects = np.flatnonzero(~plain).tolist()
+    for index in suspects:
+        if fault := _fault(cells[index]):
+            where = _place(index, (1, *shape) if len(shape) == 1 else shape, "row", "cell")
+            raise InputError(field, f"{field}: {where} is {quoted(cells[index])}, {fault}.")
+    return floats
+
+
+def _fault(cell: Any) -> str | None:
+    kind = type(cell)
+    if kind is not int and kind is not float and (kind is bool or not isinstance(cell, Real)):
+        return "which is not a finite number"
+    with suppress(OverflowError):
+        if not isfinite(cell):
+            return "which is not a finite number"
+        if not isinstance(cell, int | np.integer) or float(cell) == int(cell):
+            return None
+    return "which a 64-bit float cannot hold"
 
 
 def _values(value: Any, info: ValidationInfo) -> Floats | str:
@@ -90,9 +127,9 @@ def _values(value: Any, info: ValidationInfo) -> Floats | str:
 
 
 def _bias(value: Any) -> Floats | bool:
-    if isinstance(value, str) and as_name(value[:10]) in ("true", "false"):
+    if isinstance(value, str) and as_name(value) in ("true", "false"):
         return bool(as_name(value) == "true")
-    return value if isinstance(value, bool) else as_array(value, "bias")
+    return bool(value) if isinstance(value, bool | np.bool_) else as_array(value, "bias")
 
 
 def with_axes(array: Floats, count: int) -> Floats | None:
@@ -108,7 +145,7 @@ def shaped(array: Floats, shape: Sizes, field: str, layout: str) -> Floats:
     fitted = with_axes(array, len(shape))
     if fitted is None or fitted.shape != shape:
         # One typed line of numbers may stand for a column too.
-        if array.ndim == 1 and array.size == max(shape) == np.prod(shape):
+        if array.ndim == 1 and array.size == max(shape) == prod(shape):
             return array.reshape(shape)
         message = (
             f"{field} is {times(array.shape)}, but this layer needs {times(shape)} ({layout})."

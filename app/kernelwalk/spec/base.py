@@ -10,6 +10,8 @@ from kernelwalk.core.errors import InputError
 
 # The frameworks' names for fields, which no measure of spelling would match to ours.
 _KNOWN_AS = {"filters": "out_channels", "pool_size": "kernel", "pads": "padding", "weight": "w"}
+FULL_WIDTH = {code + 0xFEE0: chr(code) for code in range(0x21, 0x7F)}
+"""For `str.translate`: what East Asian keyboards type, as ASCII."""
 
 
 def quoted(value: object) -> str:
@@ -18,7 +20,7 @@ def quoted(value: object) -> str:
         return "a number of over 36 digits"
     if isinstance(value, list | tuple | dict):
         return "a list" if not isinstance(value, dict) else "an object"
-    text = str(value)
+    text = "null" if value is None else str(value)
     text = "".join(c if c.isprintable() else " " for c in text[:40]) + "…" * (len(text) > 40)
     return f"“{text}”"
 

@@ -23,7 +23,10 @@ class Rules:
     def transposed_axis(
         self, axis: Axis, padding: AxisPadding, wanted: int | None, spec: LayerSpec
     ) -> Axis:
-        """Fill in the padding and the output size of a transposed layer's axis."""
+        """Fill in the padding and the output size of a transposed layer's axis.
+
+        Where `wanted` is out of reach, the output is the nearest size that is not.
+        """
         full = uncropped_output(axis.input, axis.span, axis.stride) + axis.output_padding
         if padding in ("same", "same_lower"):
             output = axis.input * axis.stride
@@ -39,7 +42,7 @@ class Rules:
             return axis
         room = 0 if spec.output_padding else max(axis.stride, axis.dilation) - 1
         extra = _within(wanted, output, output + room) - output
-        return axis._replace(output=wanted, output_padding=axis.output_padding + extra)
+        return axis._replace(output=output + extra, output_padding=axis.output_padding + extra)
 
     def check(self, spec: LayerSpec, plan: Plan) -> None:
         """Raise if the framework would."""
@@ -84,14 +87,7 @@ class Rules:
 
 
 def _within(wanted: int, least: int, most: int) -> int:
-    if not least <= wanted <= most:
-        reach = f"{least} to {most}" if least < most else f"only {most}"
-        change = "more padding or a smaller" if wanted < least else "less padding or a larger"
-        message = (
-            f"This layer can give {reach}, not {wanted}. That takes {change} stride or kernel."
-        )
-        raise InputError("output_size", message, {"output_size": ""})
-    return wanted
+    return min(max(wanted, least), most)
 
 
 def _numbers_of(plan: Plan) -> str:

@@ -101,10 +101,11 @@ class LayerSpec(Spec):
 
 def field_text(name: str, value: Any) -> str:
     if name == "padding":
-        return padding_text(value)
+        return padding_text(value, collapse=False)
     if isinstance(value, np.ndarray):
         return array_text(value)
     if isinstance(value, tuple):
-        numbers = isinstance(value[0], int)
-        return sizes_text(value, collapse=name != "input") if numbers else ",".join(value)
+        # 3x3 stays 3x3: where there is no input, it is what gives the rank.
+        numbers = all(isinstance(item, int) for item in value)
+        return sizes_text(value, collapse=False) if numbers else ",".join(value)
     return str(value).lower() if isinstance(value, bool) else str(value)

@@ -1,7 +1,8 @@
 """From the fields that were given to one explicit layer, or to the reason why there is none."""
 
 from dataclasses import replace
-from math import gcd
+from itertools import repeat
+from math import gcd, isqrt
 from typing import TypeVar
 
 from kernelwalk.core.errors import InputError
@@ -13,6 +14,7 @@ from kernelwalk.core.plan import (
     adaptive_axis,
     direct_output,
     effective_kernel,
+    times,
 )
 from kernelwalk.spec.frameworks import RULES, AxisPadding, Rules
 from kernelwalk.spec.layer import IDLE_FIELDS, LayerSpec, field_text
@@ -24,7 +26,8 @@ T = TypeVar("T")
 
 
 def resolve(spec: LayerSpec) -> Plan:
-    for name in sorted(IDLE_FIELDS[spec.op] & spec.model_fields_set):
+    if idle := IDLE_FIELDS[spec.op] & spec.model_fields_set:
+        name = min(idle)
         raise InputError(name, f"{spec.op} has no use for {name}. Leave it out.", {name: ""})
     rules = RULES[spec.framework]
     size, kernel, in_channels, out_channels = implied_sizes(spec)
@@ -47,7 +50,7 @@ def resolve(spec: LayerSpec) -> Plan:
         spec.bias is not None and spec.bias is not False,
     )
     if min(plan.output) < 1:
-        raise _cropped_away(plan) if plan.transposed else _kernel_too_large(spec, plan)
+        raise _cropped_away(spec, plan) if plan.transposed else _kernel_too_large(plan)
     rules.check(spec, plan)
     check_shapes(spec, plan)
     remarks = list(rules.remarks(spec, plan))
@@ -77,8 +80,7 @@ def _check_channels(spec: LayerSpec, weighted: bool, ins: int, outs: int, groups
         message = f"A pool keeps its {ins} channels, so out_channels cannot be {outs}."
         raise InputError("out_channels", message, {"out_channels": ""})
     if ins % groups or outs % groups:
-        common = gcd(ins, outs, groups)
-        fix = {"groups": str(common)}
+        fix = {"groups": str(_nearest_divisor(gcd(ins, outs), groups))}
         if ins % groups == 0 and spec.out_channels is None:
             fix = {"out_channels": str(groups)}
         raise InputError(
@@ -87,6 +89,11 @@ def _check_channels(spec: LayerSpec, weighted: bool, ins: int, outs: int, groups
             + "".join(f"{field}={value} would." for field, value in fix.items()),
             fix,
         )
+
+
+def _nearest_divisor(number: int, wanted: int) -> int:
+    small = [n for n in range(1, isqrt(number) + 1) if number % n == 0]
+    return min([*small, *(number // n for n in small)], key=lambda n: (abs(n - wanted), n))
 
 
 def _axes(spec: LayerSpec, rules: Rules, size: Sizes, kernel: Sizes | None) -> tuple[Axis, ...]:
@@ -108,15 +115,13 @@ def _axes(spec: LayerSpec, rules: Rules, size: Sizes, kernel: Sizes | None) -> t
         if isinstance(spec.padding, str)
         else _per_axis(spec.padding or ((0, 0),), rank, "padding")
     )
+    if spec.op == "conv_transpose":
+        extra = _per_axis(spec.output_padding or (0,), rank, "output_padding")
+        stamps = zip(size, kernel, stride, dilation, extra, strict=True)
+        uncropped = [Axis(i, 0, k, s, d, output_padding=a) for i, k, s, d, a in stamps]
+        return _transposed_axes(spec, rules, uncropped, paddings, wanted)
     axes = []
-    for n, (i, k, s, d, padding) in enumerate(
-        zip(size, kernel, stride, dilation, paddings, strict=True)
-    ):
-        if spec.op == "conv_transpose":
-            extra = _per_axis(spec.output_padding or (0,), rank, "output_padding")[n]
-            axis = Axis(i, 0, k, s, d, output_padding=extra)
-            axes.append(rules.transposed_axis(axis, padding, wanted[n] if wanted else None, spec))
-            continue
+    for i, k, s, d, padding in zip(size, kernel, stride, dilation, paddings, strict=True):
         span = effective_kernel(k, d)
         before, after = named_padding(padding, i, span, s) if isinstance(padding, str) else padding
         output = direct_output(i, span, s, before, after, bool(spec.ceil_mode))
@@ -124,26 +129,47 @@ def _axes(spec: LayerSpec, rules: Rules, size: Sizes, kernel: Sizes | None) -> t
     return tuple(axes)
 
 
+def _transposed_axes(
+    spec: LayerSpec,
+    rules: Rules,
+    uncropped: list[Axis],
+    paddings: tuple[AxisPadding, ...],
+    wanted: Sizes | None,
+) -> tuple[Axis, ...]:
+    targets = wanted or (None,) * len(uncropped)
+    axes = tuple(map(rules.transposed_axis, uncropped, paddings, targets, repeat(spec)))
+    nearest = tuple(axis.output for axis in axes)
+    if wanted and wanted != nearest and min(nearest) > 0:
+        too_small = next(a < b for a, b in zip(wanted, nearest, strict=True) if a != b)
+        change = "more padding or a smaller" if too_small else "less padding or a larger"
+        raise InputError(
+            "output_size",
+            f"The nearest that this layer can give to {times(wanted)} is {times(nearest)}. "
+            f"Anything nearer takes {change} stride or kernel.",
+            {"output_size": sizes_text(nearest)},
+        )
+    return axes
+
+
 def _first_empty(plan: Plan) -> tuple[Axis, str]:
     named = zip(plan.axes, AXIS_NAMES[plan.rank], strict=True)
     return next((axis, name) for axis, name in named if axis.output < 1)
 
 
-def _kernel_too_large(spec: LayerSpec, plan: Plan) -> InputError:
+def _kernel_too_large(plan: Plan) -> InputError:
     axis, name = _first_empty(plan)
     dilated = f" ({axis.kernel} with dilation {axis.dilation})" if axis.span > axis.kernel else ""
     padded = " with its padding" if axis.padded > axis.input else ""
-    if all(a.kernel <= a.padded for a in plan.axes):
+    # ceil_mode lets the one window hang over the edge by less than a stride.
+    rooms = [(a, a.padded + plan.ceil_mode * (a.stride - 1)) for a in plan.axes]
+    if all(a.kernel <= room for a, room in rooms):
         field = "dilation"
-        nearest = [min(a.dilation, (a.padded - 1) // (a.kernel - 1 or 1) or 1) for a in plan.axes]
+        nearest = [
+            a.dilation if a.output > 0 else (room - 1) // (a.kernel - 1) for a, room in rooms
+        ]
     else:
         field = "kernel"
-        # Named padding shrinks with the kernel, so only the input is sure to be there.
-        room = [a.input if isinstance(spec.padding, str) else a.padded for a in plan.axes]
-        nearest = [
-            min(a.kernel, (cells - 1) // a.dilation + 1)
-            for a, cells in zip(plan.axes, room, strict=True)
-        ]
+        nearest = [min(a.kernel, (room - 1) // a.dilation + 1) for a, room in rooms]
     return InputError(
         field,
         f"The kernel spans {axis.span} cells{dilated}, but the input's {name} is only "
@@ -152,14 +178,22 @@ def _kernel_too_large(spec: LayerSpec, plan: Plan) -> InputError:
     )
 
 
-def _cropped_away(plan: Plan) -> InputError:
+def _largest_crop(axis: Axis) -> tuple[int, int]:
+    """The padding nearest to this axis's that leaves a cell. The larger side gives way first."""
+    if axis.output > 0:
+        return max(axis.before, 0), axis.after
+    spare = axis.output + axis.before + axis.after - 1
+    smaller = min(axis.before, axis.after, spare // 2)
+    larger = smaller if axis.before == axis.after else spare - smaller
+    return (smaller, larger) if axis.before < axis.after else (larger, smaller)
+
+
+def _cropped_away(spec: LayerSpec, plan: Plan) -> InputError:
     axis, name = _first_empty(plan)
-    pairs = []
-    for a in plan.axes:
-        most = (a.output + a.before + a.after - 1) // 2
-        pairs.append(
-            (a.before, a.after) if a.output > 0 else (min(a.before, most), min(a.after, most))
-        )
+    if spec.padding == "same":  # Keras's, which an explicit output padding shortens
+        message = f"With this output_padding, “same” leaves a {name} of 0. Leave it out."
+        return InputError("output_padding", message, {"output_padding": ""})
+    pairs = [_largest_crop(a) for a in plan.axes]
     crop = axis.before + axis.after
     return InputError(
         "padding",

@@ -5,20 +5,23 @@ from collections.abc import Iterable
 from numbers import Integral
 from typing import Annotated, Any, Literal, cast, get_args
 
+import numpy as np
 from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
 
 from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Sizes
-from kernelwalk.spec.base import as_name, quoted
+from kernelwalk.spec.base import FULL_WIDTH, as_name, quoted
 
 PaddingName = Literal["valid", "same", "same_lower", "half", "full", "causal"]
 Pairs = tuple[tuple[int, int], ...]
 PADDING_NAMES: tuple[PaddingName, ...] = get_args(PaddingName)
 
-_SEPARATOR = re.compile(r"\s*[x×X*,;]\s*|\s+")
+_SEPARATOR = re.compile(r"\s*(?:[x×X✕✖⨯*,;]|by)\s*|\s+")
 _WHOLE = re.compile(r"[-+−]?[0-9]+(\.0{1,2})?")
 _BRACKETED_PAIR = re.compile(r"[(\[]\s*([^\s,()\[\]]+)\s*[,\s]\s*([^\s,()\[\]]+)\s*[)\]]")
+_WRAPPED = re.compile(r"(?:torch\.Size(?=\())?[(\[]((?:[^()\[\]]|[(\[][^()\[\]]*[)\]])*)[)\]]")
+_PLAIN_SIZES = re.compile(r"[1-9][0-9]{0,8}(?:x[1-9][0-9]{0,8}){0,2}")
 _LONGEST_TEXT = 200
 
 
@@ -44,27 +47,36 @@ def whole_number(value: Any, field: str, least: int) -> int:
 
 
 def _unwrapped(text: str) -> str:
-    text = text.strip()
-    return text[1:-1].strip() if text[:1] + text[-1:] in ("()", "[]") else text
+    """The text inside one pair of brackets that holds all of it."""
+    wrapped = _WRAPPED.fullmatch(text := text.strip())
+    return wrapped[1].strip() if wrapped else text
 
 
 def _per_axis(value: Any, field: str) -> list[Any]:
     if isinstance(value, str):
         if len(value) > _LONGEST_TEXT:
             return [value]
-        parts = _SEPARATOR.split(_unwrapped(value).removesuffix(","))
+        text = _unwrapped(_unwrapped(value.translate(FULL_WIDTH).strip("'\" ")))
+        parts = _SEPARATOR.split(text.removesuffix(",").strip())
     else:
+        value = value.tolist() if isinstance(value, np.ndarray) and value.size < 9 else value
         parts = list(value) if isinstance(value, list | tuple) else [value]
     if not 1 <= len(parts) <= 3:
         raise InputError(
             field,
             f"{field} has {len(parts)} sizes, but takes 1 to 3, one per spatial axis, as in 6x5. "
-            "Channels go in in_channels, and the batch size plays no part.",
+            + (
+                "Write before and after as 0:1x0:1."
+                if field == "padding"
+                else "Channels go in in_channels, and the batch size plays no part."
+            ),
         )
     return parts
 
 
 def parse_sizes(value: Any, field: str, least: int) -> Sizes:
+    if type(value) is str and _PLAIN_SIZES.fullmatch(value):  # as a URL has it: the usual case
+        return tuple(map(int, value.split("x")))
     parts = _per_axis(value, field)
     if isinstance(value, str) and any(re.fullmatch(r"0[0-9]{2}", part) for part in parts):
         raise InputError(field, f"{quoted(value)} is ambiguous: leave out thousands separators.")
@@ -85,6 +97,8 @@ def _nearest(part: Any, field: str, least: int) -> str:
 
 def parse_padding(value: Any) -> Pairs | PaddingName:
     if isinstance(value, str) and len(value) <= _LONGEST_TEXT:
+        if len(value) < 10 and value.isascii() and value.isdigit():
+            return ((int(value), int(value)),)
         name = as_name(value.strip("'\" ")).replace("same_upper", "same")
         if name in PADDING_NAMES:
             return cast(PaddingName, name)
@@ -92,17 +106,26 @@ def parse_padding(value: Any) -> Pairs | PaddingName:
             names = ", ".join(PADDING_NAMES)
             message = f"padding {quoted(value)} is unknown. Use a number, 0x2, 0:1, or {names}."
             raise InputError("padding", message)
-        bare = re.fullmatch(r"\s*[(\[][^()\[\]]*[)\]]\s*[x×X].*", value)
-        value = _BRACKETED_PAIR.sub(r"\1:\2", value if bare else _unwrapped(value))
+        value = _BRACKETED_PAIR.sub(r"\1:\2", _unwrapped(value.translate(FULL_WIDTH)))
         value = re.sub(r"\s*:\s*", ":", value)
-    pairs = []
-    for part in _per_axis(value, "padding"):
-        sides = part.split(":") if isinstance(part, str) else part
-        sides = sides if isinstance(sides, list | tuple) else [sides]
-        if len(sides) not in (1, 2):
-            raise InputError("padding", "Each axis of padding is a number or [before, after].")
-        pairs.append((whole_number(sides[0], "padding", 0), whole_number(sides[-1], "padding", 0)))
-    return tuple(pairs)
+    axes = [_sides(part) for part in _per_axis(value, "padding")]
+    try:
+        return tuple(
+            [(whole_number(a, "padding", 0), whole_number(b, "padding", 0)) for a, b in axes]
+        )
+    except InputError as error:
+        if error.fix:
+            nearest = [[int(_nearest(side, "padding", 0)) for side in sides] for sides in axes]
+            error.fix = {"padding": padding_text((a, b) for a, b in nearest)}
+        raise
+
+
+def _sides(part: Any) -> tuple[Any, Any]:
+    sides = part.split(":") if isinstance(part, str) else part
+    sides = sides if isinstance(sides, list | tuple) else [sides]
+    if len(sides) not in (1, 2):
+        raise InputError("padding", "Each axis of padding is a number or [before, after].")
+    return sides[0], sides[-1]
 
 
 def sizes_text(sizes: Iterable[int | str], collapse: bool = True) -> str:
@@ -111,10 +134,10 @@ def sizes_text(sizes: Iterable[int | str], collapse: bool = True) -> str:
     return parts[0] if collapse and len(set(parts)) == 1 else "x".join(parts)
 
 
-def padding_text(padding: Iterable[tuple[int, int]] | str) -> str:
+def padding_text(padding: Iterable[tuple[int, int]] | str, collapse: bool = True) -> str:
     if isinstance(padding, str):
         return padding
-    return sizes_text(a if a == b else f"{a}:{b}" for a, b in padding)
+    return sizes_text((a if a == b else f"{a}:{b}" for a, b in padding), collapse)
 
 
 def _number_schema(least: int) -> dict[str, Any]:

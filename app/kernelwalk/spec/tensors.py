@@ -20,30 +20,38 @@ def _given(values: Floats | str | bool | None) -> Floats | None:
 
 def _rank_of(spec: LayerSpec, x: Floats, w: Floats | None) -> int:
     """How many of x's axes are spatial, when `input` does not say."""
-    per_axis = (spec.kernel, spec.stride, spec.dilation, spec.output_padding, spec.output_size)
-    if (most := max(len(sizes or ()) for sizes in per_axis)) > 1:
-        return most
-    if w is not None and w.ndim > min(x.ndim, 3) and w.ndim > 2:
-        return min(w.ndim - 2, 3)
+    per_axis = [spec.kernel, spec.stride, spec.dilation, spec.output_padding, spec.output_size]
+    counts = [len(sizes) for sizes in (*per_axis, spec.padding) if isinstance(sizes, tuple)]
+    if max(counts, default=1) > 1:
+        return max(counts)
+    if w is not None and w.ndim > 2 and w.ndim > min(x.ndim, 3):
+        # A matrix under a stack of kernels, unless its rows are the channels that w reads.
+        reads = len(w) if spec.op == "conv_transpose" else w.shape[1] * (spec.groups or 1)
+        return 2 if (x.ndim, w.ndim) == (2, 3) and len(x) != reads else min(w.ndim - 2, 3)
     if (spec.in_channels or 1) > 1:
-        return min(max(x.ndim - 1, 1), 3)
-    if w is not None and (w.ndim == x.ndim or (w.ndim > 1 and w.ndim < x.ndim)):
-        return w.ndim
-    return min(x.ndim - (x.ndim > 1 and len(x) == 1), 3)
+        batch = x.ndim > 2 and len(x) == 1
+        return min(max(x.ndim - 1 - batch, 1), 3)
+    if w is not None and 1 < w.ndim <= x.ndim:
+        return 2 if w.ndim == x.ndim == 3 and len(w) == len(x) == 1 else w.ndim
+    has_channels = x.ndim > 1 and (len(x) == 1 or (x.ndim > 2 and spec.in_channels is None))
+    return min(x.ndim - has_channels, 3)
+
+
+def _along_length(x: Floats, size: Sizes | None) -> Floats:
+    """A spreadsheet's column as the 1-D signal that it is."""
+    return x.T if size and x.shape == (*size, 1) and len(size) == 1 else x
 
 
 def implied_sizes(spec: LayerSpec) -> tuple[Sizes, Sizes | None, int, int]:
     """Input, kernel and both channel counts: as given, or else as x and w have them."""
     x, w = _given(spec.x), _given(spec.w)
-    size, kernel, groups = spec.input, spec.kernel, spec.groups or 1
+    size, kernel = spec.input, spec.kernel
     ins, outs = spec.in_channels, spec.out_channels
     if x is not None:
         rank = len(size) if size else _rank_of(spec, x, w)
-        if (full := with_axes(x, rank + 1)) is None:
-            message = (
-                f"x is {times(x.shape)}, but a {rank}-D input has only channels and {rank} axes."
-            )
-            raise InputError("x", message)
+        if (full := with_axes(_along_length(x, size), rank + 1)) is None:
+            message = f"x is {times(x.shape)}, but a {rank}-D input has channels and {rank} more."
+            raise InputError("x", message, {"x": ""})
         size, ins = size or full.shape[1:], ins or len(full)
     if size is None:
         raise InputError("input", "input is required, as in input=5x5.", {"input": "5x5"})
@@ -52,24 +60,31 @@ def implied_sizes(spec: LayerSpec) -> tuple[Sizes, Sizes | None, int, int]:
     elif w is not None:
         if (full := with_axes(w, len(size) + 2)) is None:
             message = f"w is {times(w.shape)}: too many axes for a {len(size)}-D input."
-            raise InputError("w", message)
-        kernel, first, second = kernel or full.shape[2:], len(full), full.shape[1] * groups
-        transposed = spec.op == "conv_transpose"
-        if w.ndim == len(size) + 1 and transposed:  # one slice per input channel
-            first, second = full.shape[1], groups
-        ins, outs = (
-            ins or (first if transposed else second),
-            outs or (second if transposed else first),
-        )
+            raise InputError("w", message, {"w": ""})
+        kernel = kernel or full.shape[2:]
+        ins, outs = _channels_of(spec, w.shape[: -len(size)][-2:], ins, outs)
     elif isinstance(spec.w, str):
         kernel = kernel or (3,)
     ins = ins or 1
     return size, kernel, ins, outs or (ins if spec.op.endswith("pool") else 1)
 
 
+def _channels_of(spec: LayerSpec, axes: Sizes, ins: int | None, outs: int | None) -> Sizes:
+    """Both channel counts, from w's channel axes where they are not known already."""
+    groups, transposed = spec.groups or 1, spec.op == "conv_transpose"
+    if len(axes) == 1:
+        # A stack of kernels: one for each filter if each reads one channel, else one per channel.
+        per_filter = ins == (1 if transposed else groups) or (ins is None and outs == axes[0])
+        axes = (axes[0], 1) if per_filter != transposed else (1, axes[0])
+    first, second = axes[0], axes[1] * groups
+    return (ins or first, outs or second) if transposed else (ins or second, outs or first)
+
+
 def _one_kernel(w: Floats, rank: int) -> Floats | None:
     """w as a kernel without channel axes, if that is what it is."""
-    return with_axes(w, rank) if w.ndim <= rank + 1 else None
+    column = rank == 1 and w.shape[1:] == (1,)
+    bare = w.ndim <= rank or (w.ndim == rank + 1 and len(w) == 1) or column
+    return with_axes(w, rank) if bare else None
 
 
 def shares_one_kernel(spec: LayerSpec, plan: Plan) -> bool:
@@ -99,7 +114,7 @@ def check_shapes(spec: LayerSpec, plan: Plan) -> None:
     field = "x"
     try:
         if (x := _given(spec.x)) is not None:
-            shaped(x, plan.x_shape, "x", "in_channels, input")
+            shaped(_along_length(x, spec.input), plan.x_shape, "x", "in_channels, input")
         field = "w"
         if (w := _given(spec.w)) is not None:
             _weights(w, plan)
@@ -114,7 +129,7 @@ def _channels_first(
     values: Floats | str | None, shape: Sizes, field: str, default: Callable[[Sizes], Floats]
 ) -> Floats:
     if isinstance(values, np.ndarray):
-        return shaped(values, shape, field, "channels first")
+        return shaped(_along_length(values, shape[1:]), shape, field, "channels first")
     return (samples.NAMED_INPUTS[values] if values else default)(shape)
 
 

@@ -1,6 +1,6 @@
 """A layer spelled out in explicit fields, and its transposed twin."""
 
-from kernelwalk.core.plan import Op, Plan
+from kernelwalk.core.plan import Axis, Op, Plan
 from kernelwalk.spec.sizes import padding_text, sizes_text
 
 
@@ -34,13 +34,19 @@ _DEFAULTS = {
 }
 
 
+def _direct(axis: Axis) -> Axis:
+    # Output padding of a stride or more would make room for one more window.
+    after = max(axis.after - max(axis.output_padding - axis.stride + 1, 0), 0)
+    return axis._replace(input=axis.output, output=axis.input, after=after, output_padding=0)
+
+
 def twin(plan: Plan) -> Plan:
     """The layer whose matrix is the transpose of this one's, under zero padding.
 
     Its weights have the same layout, so w carries over.
     """
     if plan.transposed:
-        axes = [a._replace(input=a.output, output=a.input, output_padding=0) for a in plan.axes]
+        axes = [_direct(axis) for axis in plan.axes]
     else:
         axes = [
             a._replace(input=a.output, output=a.input, output_padding=a.leftover) for a in plan.axes

@@ -1,0 +1,41 @@
+"""Matrices as people type or paste them. The text is only ever read, never evaluated."""
+
+import re
+from typing import Any
+
+from kernelwalk.core import limits
+from kernelwalk.core.errors import InputError
+from kernelwalk.spec.base import FULL_WIDTH
+from kernelwalk.spec.numerals import NotANumberError
+from kernelwalk.spec.pasted import brackets, latex, matlab, table
+from kernelwalk.spec.pasted.titles import UnreadableError
+
+_PLAIN = FULL_WIDTH | str.maketrans(
+    dict.fromkeys("\ufeff\u200b\u200e\u200f\u2060", "")
+    | dict.fromkeys("−–—‐‑‒", "-")
+    | dict.fromkeys("⁄∕", "/")
+    | dict.fromkeys("“”„", '"')
+    | dict.fromkeys("⎡⎢⎣⎤⎥⎦⎛⎜⎝⎞⎟⎠", " ")
+)
+# A comment needs its space, and after a number a word too: #N/A and 50 % are faulty cells.
+_COMMENT = re.compile(r"^[ \t]*+(?:#|%|//){1,6} .*|(?<=[ \t,;\]])(?:#|%|//) [^\W\d].*", re.M)
+_FENCE_OR_PROMPT = re.compile(r"```(?:[a-z]{1,12}$)?|^(?:>>>?|(?:In |Out)\[\d+\]:)", re.M)
+_SPACED_SLASH = re.compile(r"(?<=\d) ?/ ?(?=\d)")
+
+
+def read_matrix(text: str, field: str) -> list[Any]:
+    """The numbers in `text` as nested lists, which the caller checks for raggedness."""
+    limits.PASTED_TEXT.check(len(text), field)
+    text = "\n".join(text.translate(_PLAIN).splitlines())
+    text = _COMMENT.sub("", _FENCE_OR_PROMPT.sub("", text)).replace("`", "")
+    text = _SPACED_SLASH.sub("/", text)
+    try:
+        if latex.recognises(text):
+            return latex.read(text)
+        if matlab.recognises(text):
+            return matlab.read(text)
+        if (start := brackets.find(text)) is not None:
+            return brackets.read(text[start:])
+        return table.read(text)
+    except (UnreadableError, NotANumberError) as error:
+        raise InputError(field, f"{field}: {error}.") from None
