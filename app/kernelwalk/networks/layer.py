@@ -136,8 +136,10 @@ FIELDS_OF = {
 }
 """The fields that each op takes; `sources` is spelled `from` in a request."""
 
-_REQUIRED = {
-    **{op: {"output_size": "1"} if "adaptive" in op else {"kernel": "3"} for op in IDLE_FIELDS},
+_REQUIRED: dict[str, dict[str, str]] = {
+    **{
+        str(op): {"output_size": "1"} if "adaptive" in op else {"kernel": "3"} for op in IDLE_FIELDS
+    },
     "upsample": {"scale": "2"},
     "pad": {"padding": "1"},
     "crop": {"padding": "1"},

@@ -96,7 +96,8 @@ def _unet(padded: bool) -> Iterator[str]:
     yield from twice("bottom", 5)
     crop = "" if padded else "center_crop=true"
     for level in range(4, 0, -1):
-        yield f"conv_transpose name=up{level} out_channels={32 << level} kernel=2 stride=2 bias=true"
+        window = "kernel=2 stride=2 bias=true"
+        yield f"conv_transpose name=up{level} out_channels={32 << level} {window}"
         yield f"concat name=skip{level} from=down{level}b,up{level} {crop}"
         yield from twice(f"up{level}", level)
     yield _conv("classes", 2, 1)

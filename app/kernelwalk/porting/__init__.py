@@ -1,0 +1,1 @@
+"""One layer across frameworks: its code, how they compare, and which layers give a size."""

@@ -1,0 +1,192 @@
+"""What each framework makes of the same fields, and whether that is the same layer."""
+
+from collections.abc import Hashable, Iterator
+
+from pydantic import BaseModel, Field
+
+from kernelwalk.core.errors import InputError
+from kernelwalk.core.plan import Axis, Plan, times
+from kernelwalk.core.windows import taps
+from kernelwalk.spec.layer import FRAMEWORK_NAMES, Framework, LayerSpec
+from kernelwalk.spec.resolve import resolve
+from kernelwalk.spec.sizes import sizes_text
+from kernelwalk.spec.twin import explicit_fields
+
+Fields = dict[str, str]
+_MOST_REPAIRS = 8
+
+
+class Window(BaseModel):
+    first: int = Field(description="The first coordinate; padding is below 0.")
+    last: int = Field(description="The last coordinate.")
+    step: int = Field(description="The distance between taps.")
+
+
+class Reading(BaseModel):
+    """A spelling that a framework accepts, and what it does."""
+
+    fields: Fields = Field(description="The layer as URL text, without x, w and bias.")
+    changes: Fields = Field(description="How it differs from `asked`; an empty field is removed.")
+    output: list[int] = Field(description="Spatial sizes.")
+    padding: list[list[int]] = Field(description="Resolved, [before, after] per axis.")
+    first_window: list[Window] = Field(
+        description="Per axis, the input cells that the first window reads; when transposed, the "
+        "output cells that the first input stamps."
+    )
+    reads: str = Field(description="`first_window` as text, as in “−1…1 × −1…1”.")
+    same: bool = Field(description="Whether it computes the same values as the current layer.")
+
+
+class FrameworkRow(BaseModel):
+    framework: Framework = Field(description="The value of the `framework` field.")
+    name: str = Field(description="The framework's name in prose.")
+    asked: Fields = Field(description="The current fields, as this framework is asked them.")
+    refusal: str | None = Field(description="Why it refuses `asked`; null if it accepts.")
+    reading: Reading | None = Field(
+        description="What it makes of `asked` or, after a refusal, of the nearest spelling that "
+        "it accepts. Null if there is none."
+    )
+    equivalent: Reading | None = Field(
+        description="A spelling that computes the same values. Null if that takes an extra step, "
+        "which /code writes out."
+    )
+
+
+class Comparison(BaseModel):
+    frameworks: list[FrameworkRow] = Field(description="PyTorch, Keras and ONNX.")
+    summary: str = Field(description="The outcome in one sentence.")
+
+
+def compare(spec: LayerSpec) -> Comparison:
+    try:
+        plan = resolve(spec)
+    except InputError:  # a framework's refusal is worth comparing; any other fault comes again
+        plan = resolve(spec.model_copy(update={"framework": None}))
+    fields = _without_values(spec, plan)
+    rows = [_row(framework, fields, plan) for framework in FRAMEWORK_NAMES]
+    return Comparison(frameworks=rows, summary=_summary(rows, plan))
+
+
+def _without_values(spec: LayerSpec, plan: Plan) -> Fields:
+    fields = spec.model_copy(update=dict.fromkeys(("x", "w", "bias"))).as_query()
+    implied = ("input", "kernel", "in_channels", "out_channels")
+    return {k: v for k, v in explicit_fields(plan).items() if k in implied} | fields
+
+
+def _behaviour(plan: Plan) -> Hashable:
+    """All that the values depend on, given the same input and weights."""
+
+    def of(axis: Axis) -> Hashable:
+        steps = axis.input if plan.transposed else axis.output
+        place = (axis.stride if steps > 1 else 0, axis.dilation if axis.kernel > 1 else 0)
+        read = (axis.before, max(min(axis.after, axis.after - axis.leftover), 0))
+        counts = plan.op == "avg_pool" and plan.count_include_pad
+        mode = plan.padding_mode if plan.op == "conv" and any(read) else "zeros"
+        return axis.output, axis.kernel, place, axis.before, mode, read if counts else (0, 0)
+
+    return tuple(map(of, plan.axes)), plan.flip and max(plan.kernel) > 1
+
+
+def _reading(fields: Fields, asked: Fields, current: Plan) -> Reading:
+    fields = {name: text for name, text in fields.items() if text}
+    plan = resolve(LayerSpec.parse(fields))
+    windows = [taps(plan, axis, 0) for axis in plan.axes]
+    changes = {k: fields.get(k, "") for k in asked | fields if asked.get(k) != fields.get(k)}
+    return Reading(
+        fields=fields,
+        changes=changes,
+        output=list(plan.output),
+        padding=[[axis.before, axis.after] for axis in plan.axes],
+        first_window=[Window(first=w[0], last=w[-1], step=w.step) for w in windows],
+        reads=" × ".join(f"{w[0]}…{w[-1]}" for w in windows).replace("-", "−"),
+        same=_behaviour(plan) == _behaviour(current),
+    )
+
+
+def _repaired(asked: Fields, error: InputError, plan: Plan) -> Reading | None:
+    """Follow the framework's own advice until it accepts."""
+    fields = asked
+    for _ in range(_MOST_REPAIRS):
+        if not error.fix or "framework" in error.fix:
+            break
+        fields = fields | error.fix
+        try:
+            return _reading(fields, asked, plan)
+        except InputError as next_error:
+            error = next_error
+    return None
+
+
+def _spellings(asked: Fields, plan: Plan) -> Iterator[Fields]:
+    """Other ways to write the layer, the smallest change first."""
+    if plan.adaptive:
+        return
+    explicit = explicit_fields(plan)
+    plain = asked | {"output_size": "", "output_padding": explicit.get("output_padding", "")}
+    if not plan.weighted:
+        plain["stride"] = explicit["stride"]
+    paddings = (explicit.get("padding", ""), "same", "valid", "causal")
+    others: list[Fields] = [{}]
+    if plan.transposed:
+        extras = [max(a.before - a.after + a.output_padding, 0) for a in plan.axes]
+        even = sizes_text(max(axis.before, 0) for axis in plan.axes)
+        yield plain | {"padding": even, "output_padding": sizes_text(extras) * any(extras)}
+        others += [{"output_padding": ""}, {"output_padding": "0"}]
+    elif not plan.weighted:
+        others += [{"ceil_mode": ""}, {"ceil_mode": "true"}]
+        paddings += (sizes_text(axis.before for axis in plan.axes),)
+    if plan.op == "avg_pool":
+        divisors = ("", str(plan.count_include_pad).lower())
+        others = [other | {"count_include_pad": text} for other in others for text in divisors]
+    for other in others:
+        for padding in paddings:
+            yield plain | other | {"padding": padding}
+
+
+def _equivalent(asked: Fields, plan: Plan) -> Reading | None:
+    for fields in _spellings(asked, plan):
+        try:
+            if _behaviour(resolve(LayerSpec.parse(fields))) == _behaviour(plan):
+                return _reading(fields, asked, plan)
+        except InputError:
+            continue
+    return None
+
+
+def _row(framework: Framework, fields: Fields, plan: Plan) -> FrameworkRow:
+    asked, refusal = fields | {"framework": framework}, None
+    reading: Reading | None
+    try:
+        reading = _reading(asked, asked, plan)
+    except InputError as error:
+        refusal, reading = error.message, _repaired(asked, error, plan)
+    equivalent = reading if reading and reading.same else _equivalent(asked, plan)
+    return FrameworkRow(
+        framework=framework,
+        name=FRAMEWORK_NAMES[framework],
+        asked=asked,
+        refusal=refusal,
+        reading=(equivalent or reading) if refusal else reading,
+        equivalent=equivalent,
+    )
+
+
+def _summary(rows: list[FrameworkRow], plan: Plan) -> str:
+    clauses = [f"{row.name} {verdict}" for row in rows if (verdict := _verdict(row, plan))]
+    return "; ".join(clauses) + "." if clauses else "All three compute the same from these fields."
+
+
+def _verdict(row: FrameworkRow, plan: Plan) -> str:
+    if (reading := row.reading) is None:
+        return "has no such layer"
+    changes = " and ".join(f"{k}={v}" if v else f"no {k}" for k, v in reading.changes.items())
+    if reading.same:
+        return f"needs {changes} for the same values" if row.refusal else ""
+    start = f"refuses this, and with {changes} " if row.refusal else ""
+    if tuple(reading.output) != plan.output:
+        return f"{start}gives {times(reading.output)}, not {times(plan.output)}"
+    firsts = [taps(plan, axis, 0)[0] for axis in plan.axes]
+    if firsts == [window.first for window in reading.first_window]:
+        return f"{start}also gives {times(plan.output)}, but other values"
+    verb = "stamps" if plan.transposed else "reads"
+    return f"{start}also gives {times(plan.output)}, but {verb} other cells ({reading.reads} first)"
