@@ -1,8 +1,14 @@
-"""Small valid layers of every op, drawn from a seed."""
+"""Small valid layers of every op, drawn from a seed, and the short way to their answers."""
 
 from collections.abc import Sequence
 from random import Random
 from typing import Any
+
+from kernelwalk.core.plan import Plan
+from kernelwalk.core.values import Tensors
+from kernelwalk.spec.layer import LayerSpec
+from kernelwalk.spec.resolve import resolve
+from kernelwalk.spec.tensors import tensors
 
 OPS = ("conv", "conv_transpose", "max_pool", "avg_pool", "adaptive_max_pool", "adaptive_avg_pool")
 PADDING_NAMES = ("valid", "same", "same_lower", "half", "full", "causal")
@@ -85,3 +91,12 @@ def with_values(rng: Random, layer: dict[str, Any]) -> dict[str, Any]:
         if rng.random() < 0.4:
             layer["bias"] = random_values(rng, [outs])
     return layer
+
+
+def planned(**fields: Any) -> Plan:
+    return resolve(LayerSpec.parse(fields))
+
+
+def computed(**fields: Any) -> Tensors:
+    spec = LayerSpec.parse(fields)
+    return tensors(spec, resolve(spec))

@@ -65,7 +65,7 @@ class Lane:
         """`window` for all outputs, as [tap, output]; a ragged window is filled with `length`."""
         if not self.plan.transposed:
             return windows.positions(self.plan, self.axis) + self.origin
-        return np.add.outer(np.array(self.window(0)), np.arange(self.axis.output))
+        return np.array(self.window(0), np.int64)[:, None] + np.arange(self.axis.output)
 
     @cached_property
     def kinds(self) -> Ints:

@@ -69,6 +69,7 @@ def sparse(tensors: Tensors, transpose: bool = False) -> Sparse:
     group = channel // (walk_channels // plan.groups)
     ground_channel = group * per_group + np.arange(per_group).reshape(-1, 1, 1)
     cell = tensors.winners[:, None, None] if plan.takes_max else windows.flat_sources(plan)
+    term: Ints
     if tensors.w is not None:
         index = tensors.as_applied(np.arange(tensors.w.size, dtype=float).reshape(plan.w_shape))
         term = index.astype(np.int64).reshape(walk_channels, per_group, -1, 1)

@@ -25,7 +25,7 @@ def _scrambled(shape: Sizes, choices: tuple[int, ...], seed: int) -> Floats:
 def default_x(shape: Sizes) -> Floats:
     """Never zero, so that real cells stand out from padding."""
     if len(shape) > 2 and min(shape[-2:]) >= _PICTURE_SIDE:
-        return picture(shape) // 32 + 1
+        return np.asarray(picture(shape) // 32 + 1, np.float64)
     return _scrambled(shape, (1, 2, 3, 4, 5), 4242)
 
 
@@ -36,7 +36,7 @@ def default_w(shape: Sizes) -> Floats:
 
 
 def default_bias(shape: Sizes) -> Floats:
-    return np.arange(shape[0]) % 3 + 1.0
+    return np.resize(np.array([1.0, 2, 3]), shape[0])
 
 
 def default_dy(shape: Sizes) -> Floats:

@@ -79,8 +79,10 @@ class Tensors:
         walk = walk.reshape(plan.groups, -1, prod(plan.walk))
         dw = np.zeros(self.filters.shape)
         # A slab is no smaller than dw, or adding them up would be most of the work.
-        for run, patches in windows.unfold_slabs(plan, ground, slab=max(dw.size, 2**16)):
-            dw += walk[:, :, run] @ patches.reshape(plan.groups, dw.shape[2], -1).swapaxes(1, 2)
+        for run, patches in windows.unfold_slabs(plan, ground, slab=dw.size):
+            dw += walk[:, :, run] @ patches.reshape(
+                plan.groups, prod(plan.w_shape[1:]), -1
+            ).swapaxes(1, 2)
         return self.as_applied(dw.reshape(plan.w_shape))
 
     def _collect(self, ground: Floats) -> Floats:

@@ -4,16 +4,17 @@ A transposed layer has the same table, read the other way. N-D is the outer prod
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import product
 from math import prod
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from kernelwalk.core import limits
 from kernelwalk.core.plan import Axis, PaddingMode, Plan, Sizes, ceil_div, uncropped_output
+from kernelwalk.core.strip import Strip, window_view
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -97,88 +98,23 @@ def check_size(plan: Plan) -> None:
     limits.MULTIPLY_ADDS.check(plan.multiply_adds, "kernel")
 
 
-class Strip(NamedTuple):
-    """The cells that one axis's windows read, laid out so that the windows are a strided view.
-
-    That is the padded input. Where windows are ragged or lie far apart, it is the table itself.
-    """
-
-    plan: Plan
-    axis: Axis
-    size: int
-    positions: int
-    length: int
-    tap_step: int
-    position_step: int
-    is_table: bool
-
-    def sources(self) -> Ints:
-        if self.is_table:
-            coordinates = positions(self.plan, self.axis).ravel()
-        else:
-            coordinates = np.arange(-self.axis.before, self.length - self.axis.before)
-        return source_of(coordinates, self.size, self.plan.padding_mode)
-
-    def overlap(self) -> tuple[slice, slice] | None:
-        """The real cells, on the ground and on the strip, if all the others are blank."""
-        if self.is_table or self.plan.padding_mode != "zeros":
-            return None
-        before = self.axis.before
-        first = max(-before, 0)
-        end = max(min(self.size, self.length - before), first)
-        return slice(first, end), slice(first + before, end + before)
-
-
 def strips(plan: Plan) -> list[Strip]:
-    found = []
-    for axis, size, count in zip(plan.axes, plan.ground, plan.walk, strict=True):
-        length, table = uncropped_output(count, axis.span, axis.stride), axis.kernel * count
-        if plan.adaptive or table < length:
-            found.append(Strip(plan, axis, size, count, table, count, 1, True))
-        else:
-            found.append(Strip(plan, axis, size, count, length, axis.dilation, axis.stride, False))
-    return found
+    return list(map(partial(_strip, plan), plan.axes, plan.ground, plan.walk))
 
 
-def _resized(cells: Floats, dimension: int, length: int, fill: float) -> Floats:
-    return np.full((*cells.shape[:dimension], length, *cells.shape[dimension + 1 :]), fill, float)
+def _strip(plan: Plan, axis: Axis, size: int, count: int) -> Strip:
+    """The padded ground or, where windows are ragged or lie far apart, the table itself."""
+    length, mode = uncropped_output(count, axis.span, axis.stride), plan.padding_mode
+    as_table = plan.adaptive or axis.kernel * count < length
 
+    def copied() -> Ints:
+        cells = positions(plan, axis).ravel() if as_table else np.arange(length) - axis.before
+        return source_of(cells, size, mode)
 
-def _gathered(ground: Floats, dimension: int, strip: Strip, fill: float) -> Floats:
-    """The ground with one axis laid out as its strip."""
-    along = (slice(None),) * dimension
-    if not (overlap := strip.overlap()):
-        blank = _resized(ground, dimension, 1, fill)
-        return np.concatenate([ground, blank], dimension).take(strip.sources(), dimension)
-    real = ground[(*along, overlap[0])]
-    if real.shape[dimension] == strip.length:
-        return real
-    laid = _resized(ground, dimension, strip.length, fill)
-    laid[(*along, overlap[1])] = real
-    return laid
-
-
-def _scattered(laid: Floats, dimension: int, strip: Strip) -> Floats:
-    """The transpose of `_gathered`: each cell adds to the one that it was copied from."""
-    along = (slice(None),) * dimension
-    if overlap := strip.overlap():
-        ground = _resized(laid, dimension, strip.size, 0)
-        ground[(*along, overlap[0])] = laid[(*along, overlap[1])]
-        return ground
-    ground = _resized(laid, dimension, strip.size + 1, 0)
-    np.add.at(ground, (*along, strip.sources()), laid)
-    return ground[(*along, slice(-1))]
-
-
-def _view(laid: Floats, along: list[Strip]) -> Floats:
-    """The windows on the last axes, as [other axes…, taps…, positions…]. Nothing is copied."""
-    kept = laid.ndim - len(along)
-    steps = list(zip(along, laid.strides[kept:], strict=True))
-    taps = [(strip.axis.kernel, strip.tap_step * step) for strip, step in steps]
-    walk = [(strip.positions, strip.position_step * step) for strip, step in steps]
-    others = zip(laid.shape[:kept], laid.strides, strict=False)
-    shape, strides = zip(*others, *taps, *walk, strict=True)
-    return as_strided(laid, shape, strides)
+    if as_table:
+        return Strip(size, axis.kernel, count, count, 1, copied)
+    lead = axis.before if mode == "zeros" else None
+    return Strip(size, axis.kernel, count, axis.dilation, axis.stride, copied, lead)
 
 
 def _slabs(plan: Plan, view: Floats, slab: int) -> Iterator[tuple[slice, Floats]]:
@@ -193,13 +129,13 @@ def _slabs(plan: Plan, view: Floats, slab: int) -> Iterator[tuple[slice, Floats]
 
 
 def unfold_slabs(
-    plan: Plan, ground: Floats, fill: float = 0.0, slab: int = _SLAB
+    plan: Plan, ground: Floats, fill: float = 0.0, slab: int = 0
 ) -> Iterator[tuple[slice, Floats]]:
     """The windows over `ground` as [channel, tap, position], a run of positions at a time."""
     along, laid = strips(plan), ground
     for dimension, strip in enumerate(along, start=1):
-        laid = _gathered(laid, dimension, strip, fill)
-    for run, part in _slabs(plan, _view(laid, along), slab):
+        laid = strip.gather(laid, dimension, fill)
+    for run, part in _slabs(plan, window_view(laid, along), max(slab, _SLAB)):
         yield run, np.ascontiguousarray(part).reshape(len(ground), prod(plan.kernel), -1)
 
 
@@ -214,16 +150,16 @@ def fold_slabs(plan: Plan, channels: int, windows_at: Callable[[slice], Floats])
     """Add windows back onto the ground, asking for a run of positions at a time."""
     along = strips(plan)
     laid = np.zeros((channels, *(strip.length for strip in along)))
-    for run, part in _slabs(plan, _view(laid, along), 4 * _SLAB):
+    for run, part in _slabs(plan, window_view(laid, along), 4 * _SLAB):
         stamps = windows_at(run).reshape(part.shape)
         # Windows overlap, but one tap of all of them does not, nor do all taps of one.
         kernel, walk = part.shape[1 : 1 + plan.rank], part.shape[1 + plan.rank :]
         by_tap = prod(kernel) <= prod(walk)
         for index in product(*map(range, kernel if by_tap else walk)):
-            cells = (slice(None), *index) if by_tap else (..., *index)
+            cells: Any = (slice(None), *index) if by_tap else (..., *index)
             part[cells] += stamps[cells]
     for dimension, strip in enumerate(along, start=1):
-        laid = _scattered(laid, dimension, strip)
+        laid = strip.scatter(laid, dimension)
     return laid
 
 
@@ -235,13 +171,13 @@ def fold(plan: Plan, windows: Floats) -> Floats:
 def pooled(plan: Plan, ground: Floats, combine: np.ufunc, fill: float) -> Floats:
     """The maximum or the sum of each window. Either can be taken one axis at a time."""
     for dimension, strip in enumerate(strips(plan), start=1):
-        laid = _gathered(ground, dimension, strip, fill).swapaxes(dimension, -1)
-        view = _view(laid, [strip])
-        if strip.axis.kernel > 16:
+        laid = strip.gather(ground, dimension, fill).swapaxes(dimension, -1)
+        view = window_view(laid, [strip])
+        if strip.taps > 16:
             ground = combine.reduce(view, axis=-2)
         else:  # NumPy reduces a short axis slowly
             ground = view[..., 0, :].copy(order="K")
-            for tap in range(1, strip.axis.kernel):
+            for tap in range(1, strip.taps):
                 combine(ground, view[..., tap, :], out=ground)
         ground = ground.swapaxes(dimension, -1)
     return np.ascontiguousarray(ground)

@@ -29,7 +29,7 @@ def as_array(value: Any, field: str) -> Floats:
     elif hasattr(value, "__array__"):
         array = _from_library(value, field)
         if array.dtype.kind in "iuf" and array.size and array.ndim <= _MOST_AXES:
-            floats = array.astype(np.float64)
+            floats: Floats = array.astype(np.float64)
             if -_EXACT_BELOW < floats.min() <= floats.max() < _EXACT_BELOW:
                 return floats
         value = array.tolist()

@@ -27,6 +27,7 @@ def read_matrix(text: str, field: str) -> list[Any]:
     """The numbers in `text` as nested lists, which the caller checks for raggedness."""
     limits.PASTED_TEXT.check(len(text), field)
     text = "\n".join(text.translate(_PLAIN).splitlines())
+    limits.PASTED_ROWS.check(_rows_in(text), field)
     text = _COMMENT.sub("", _FENCE_OR_PROMPT.sub("", text)).replace("`", "")
     text = _SPACED_SLASH.sub("/", text)
     try:
@@ -39,3 +40,11 @@ def read_matrix(text: str, field: str) -> list[Any]:
         return table.read(text)
     except (UnreadableError, NotANumberError) as error:
         raise InputError(field, f"{field}: {error}.") from None
+
+
+def _rows_in(text: str) -> int:
+    """About how many. A row costs far more to read than a cell does."""
+    lines, brackets = text.split("\n"), sum(map(text.count, "[({"))
+    if brackets:
+        return len(lines) + brackets + text.count(";")
+    return len(lines) + max(line.count(";") for line in lines)

@@ -42,9 +42,10 @@ def separator_of(lines: list[str]) -> str:
             return "\t"
     if "," not in text:
         return " "
-    decimal_commas = _SPACE_BETWEEN_NUMBERS.search(text) and not _LOOSE_COMMA.search(text)
-    words = text.split() if decimal_commas else []
-    return " " if words and all(word.count(",") < 2 or "." in word for word in words) else ","
+    if _LOOSE_COMMA.search(text) or not _SPACE_BETWEEN_NUMBERS.search(text):
+        return ","
+    # Spaces and commas both: the commas are in the numbers if the spaces make even rows.
+    return " " if len({len(line.split()) for line in lines}) == 1 else ","
 
 
 def _unquoted(lines: list[str], separator: str) -> Rows:
@@ -65,10 +66,11 @@ def _refuse_split_numbers(lines: list[str]) -> None:
     if ", " not in text or "." in text or not _TIGHT_COMMA.search(text):
         return
     rows = [line.strip().removesuffix(",").split(", ") for line in lines]
-    if len(rows[0]) > 1 and len(set(map(len, rows))) == 1:
+    even = len(rows[0]) > 1 and len(set(map(len, rows))) == 1
+    if even and all(cell.count(",") < 2 for row in rows for cell in row):
         for r, row in enumerate(rows):
             for c, cell in enumerate(row):
-                if cell.count(",") == 1 and _TIGHT_COMMA.search(cell):
+                if _TIGHT_COMMA.search(cell):
                     raise at_cell(r, c, cell, fault)
 
 

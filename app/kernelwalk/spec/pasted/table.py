@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from kernelwalk.spec.numerals import read_rows
+from kernelwalk.spec.numerals import looks_numeric, read_rows
 from kernelwalk.spec.pasted.cells import Rows, separator_of, split_cells
 from kernelwalk.spec.pasted.titles import MOST_TITLES, UnreadableError, is_title, without_label
 
@@ -62,7 +62,7 @@ def _could_be_row(line: str, row: str) -> bool:
     line, row = line[:2000].strip(_BLANK), row[:2000].strip(_BLANK)
     separator = next((mark for mark in "|;" if mark in row), None) or separator_of([row])
     if separator != " ":
-        return separator in line
+        return any(looks_numeric(cell.strip(_BLANK)) for cell in line.split(separator))
     return len(line.split()) == len(row.split()) or not line[:1].isalpha()
 
 
