@@ -49,10 +49,16 @@ def separator_of(lines: list[str]) -> str:
 
 
 def _unquoted(lines: list[str], separator: str) -> Rows:
+    for number, line in enumerate(lines, start=1):
+        if line.count('"') % 2:
+            raise UnreadableError(f"row {number} has a quotation mark that is never closed")
     try:
-        return list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=False))
-    except csv.Error:
-        raise UnreadableError("a quotation mark is never closed") from None
+        rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    except csv.Error:  # a cell of enormous length
+        rows = []
+    if len(rows) != len(lines):
+        raise UnreadableError("the quotation marks do not enclose single cells")
+    return rows
 
 
 def _refuse_split_numbers(lines: list[str]) -> None:

@@ -63,7 +63,8 @@ def _could_be_row(line: str, row: str) -> bool:
     separator = next((mark for mark in "|;" if mark in row), None) or separator_of([row])
     if separator != " ":
         return any(looks_numeric(cell.strip(_BLANK)) for cell in line.split(separator))
-    return len(line.split()) == len(row.split()) or not line[:1].isalpha()
+    width = len(row.split())
+    return width in (len(line.split()), line.count(",") + 1) or not line[:1].isalpha()
 
 
 def _sheet_separator(header: str, lines: list[str]) -> str | None:

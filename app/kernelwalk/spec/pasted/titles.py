@@ -41,7 +41,9 @@ def is_title(line: str, could_be_row: bool = False) -> bool:
         return False
     if not numbers or line.endswith((":", "=")):
         return True
-    if 2 * numbers > len(words) or all(map(looks_numeric, _WORD.findall(without_label(line)))):
+    values = [looks_numeric(word) for word in _WORD.findall(without_label(line))]
+    assigned = "=" in line and 2 * sum(values) >= len(values)
+    if 2 * numbers > len(words) or all(values) or assigned:
         return False
     return not could_be_row or bool(
         re.search(r"kernel|filter|layer|weight|input|matrix|table|figure|example", line, re.I)
