@@ -33,7 +33,7 @@ def _read_layer(line: str, index: int) -> dict[str, Any]:
         if not equals or field in fields or "=" in value:
             fault = "repeats a field" if field in fields else "is not field=value"
             message = f"Layer {index + 1}: {quoted(word)} {fault}. Write as in: conv kernel=3."
-            raise InputError(("layers", index), message)
+            raise InputError((index,), message)  # pydantic puts "layers" in front
         if field.lower() == "from":
             fields[field] = [unquote(name) for name in value.split(",")]
         else:

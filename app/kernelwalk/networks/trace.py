@@ -26,7 +26,9 @@ def trace(network: Network, layer_index: int, axis: int, cell: int) -> dict[int,
         node, cells = network.nodes[index], np.flatnonzero(marks[index])
         for source in node.sources:
             side = _side(network, source, axis)
-            work += len(cells) * (1 + (node.plan.axes[axis].kernel // 64 if node.plan else 0))
+            # Zero padding marks a window with one slice; the other modes list its taps.
+            copies = node.plan if node.plan and node.plan.padding_mode != "zeros" else None
+            work += len(cells) * (8 + copies.axes[axis].kernel // 8 if copies else 1)
             limits.TRACED_CELLS.check(work, "layer")
             marked = marks.setdefault(source, np.zeros(side, np.bool_))
             _mark(marked, node, network.size_of(source), axis, cells)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from math import gcd, log2
 from typing import NamedTuple
 
+from kernelwalk.core import limits
 from kernelwalk.core.plan import Op, ceil_div, effective_kernel, uncropped_output
 from kernelwalk.spec.frameworks import AxisPadding
 from kernelwalk.spec.padding import named_padding
@@ -44,6 +45,8 @@ def candidates(op: Op, wanted: Wanted) -> list[Candidate]:
             base = _oddness(op, kernel, stride, wanted.dilation, ground / walk)
             options = _transposed if transposed else _direct
             for padding, extra in options(wanted, span, stride, excess):
+                if not isinstance(padding, str) and max(padding) > limits.SIZE.most:
+                    continue
                 oddness = base + _padding_oddness(padding, span) + 0.6 * bool(extra)
                 found.add(Candidate(round(oddness, 3), kernel, stride, padding, extra))
     return sorted(found, key=lambda c: (c.oddness, c.kernel, c.stride, str(c[3:])))
@@ -63,7 +66,7 @@ def _strides(wanted: Wanted, walk: int, ground: int) -> set[int]:
         span = effective_kernel(kernel, wanted.dilation)
         room = ground + _padding_totals(wanted, span) - span - (wanted.output_padding or 0)
         strides |= {room // max(walk - 1, 1), ceil_div(room, max(walk - 1, 1)), room // walk + 1}
-    return {stride for stride in strides if stride >= 1}
+    return {stride for stride in strides if 1 <= stride <= limits.SIZE.most}
 
 
 def _kernels(wanted: Wanted, stride: int, unpadded_span: int) -> set[int]:
@@ -75,7 +78,7 @@ def _kernels(wanted: Wanted, stride: int, unpadded_span: int) -> set[int]:
     spans = (exact + numbers, exact + numbers + wanted.dilation - 1, 2 - exact, 1 + stride - exact)
     kernels = {*_KERNEL_ODDNESS, stride, 2 * stride}
     kernels |= {(span - 1) // wanted.dilation + 1 for span in spans}
-    return {kernel for kernel in kernels if kernel >= 1}
+    return {kernel for kernel in kernels if 1 <= kernel <= limits.SIZE.most}
 
 
 Options = Iterator[tuple[AxisPadding, int | None]]
@@ -95,8 +98,10 @@ def _direct(wanted: Wanted, span: int, stride: int, excess: int) -> Options:
         even = max(ceil_div(total, 2), 0)
         if 2 * even < excess + stride:
             yield (even, even), None
-    if excess > 0 and excess % 2 and stride == 1:
+    if excess > 0 and excess % 2:
         yield (excess // 2, excess // 2 + 1), None
+    if excess >= span:  # ceil_mode drops a window that starts in the padding after the input
+        yield (excess, 0), None
     if ceil_div(wanted.input, stride) == wanted.output and excess > 0:
         yield "same", None
 

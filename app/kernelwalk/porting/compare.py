@@ -84,7 +84,7 @@ def _behaviour(plan: Plan) -> Hashable:
         mode = plan.padding_mode if plan.op == "conv" and any(read) else "zeros"
         return axis.output, axis.kernel, place, axis.before, mode, read if counts else (0, 0)
 
-    return tuple(map(of, plan.axes)), plan.flip and max(plan.kernel) > 1
+    return tuple(map(of, plan.axes)), plan.groups, plan.flip and max(plan.kernel) > 1
 
 
 def _reading(fields: Fields, asked: Fields, current: Plan) -> Reading:
@@ -125,7 +125,7 @@ def _spellings(asked: Fields, plan: Plan) -> Iterator[Fields]:
     plain = asked | {"output_size": "", "output_padding": explicit.get("output_padding", "")}
     if not plan.weighted:
         plain["stride"] = explicit["stride"]
-    paddings = (explicit.get("padding", ""), "same", "valid", "causal")
+    paddings = [explicit.get("padding", ""), "same", "valid", "causal"]
     others: list[Fields] = [{}]
     if plan.transposed:
         extras = [max(a.before - a.after + a.output_padding, 0) for a in plan.axes]
@@ -134,7 +134,7 @@ def _spellings(asked: Fields, plan: Plan) -> Iterator[Fields]:
         others += [{"output_padding": ""}, {"output_padding": "0"}]
     elif not plan.weighted:
         others += [{"ceil_mode": ""}, {"ceil_mode": "true"}]
-        paddings += (sizes_text(axis.before for axis in plan.axes),)
+        paddings.append(sizes_text(axis.before for axis in plan.axes))
     if plan.op == "avg_pool":
         divisors = ("", str(plan.count_include_pad).lower())
         others = [other | {"count_include_pad": text} for other in others for text in divisors]

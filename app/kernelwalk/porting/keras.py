@@ -34,7 +34,7 @@ def _values(plan: Plan, weights: Weights, body: str) -> list[str]:
     for name, values in (("kernel", w), ("bias", weights.bias)):
         if values is None:
             continue
-        lines.append(array(f"{name} = np.array(", values, ').astype("float32")'))
+        lines.append(array(f"{name} = np.array(", values, ').astype("float32")', row_axes=3))
         if plan.transposed and plan.groups > 1:
             lines.append(f"parts = np.split({name}, {plan.groups}, axis=-1)")
             lines += ["for conv, part in zip(convs, parts):", f"    conv.{name}.assign(part)"]

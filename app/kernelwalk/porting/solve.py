@@ -22,6 +22,7 @@ Fields = dict[str, Any]
 
 MOST_SOLUTIONS = 20
 _TRIED_PER_AXIS, _KEPT_PER_AXIS, _TRIED_PER_OP = 60, 12, 40
+_REPEATED_CELLS = 100_000
 _SAME_ON_ALL_AXES = ("ceil_mode", "framework", "padding_mode")
 _OP_ODDNESS = {"max_pool": 0.2, "avg_pool": 0.8, "adaptive_avg_pool": 3, "adaptive_max_pool": 4}
 
@@ -57,7 +58,7 @@ def solve(spec: SolveSpec) -> Solutions:
     ranked: list[tuple[float, Fields, Plan]] = []
     refusals = []
     for op in _ops(spec):
-        fixed = given | {"op": op, "input": size}
+        fixed: Fields = given | {"op": op, "input": size}
         for oddness, fields in islice(_guesses(op, wanted, fixed), _TRIED_PER_OP):
             try:
                 plan = resolve(LayerSpec.model_construct(**fields | fixed))
@@ -69,7 +70,10 @@ def solve(spec: SolveSpec) -> Solutions:
     if not ranked and (fault := next((e for e in refusals if e.where[0] in given), None)):
         raise fault
     ranked.sort(key=lambda item: item[0])
-    return _answer(_distinct(ranked), given, f"{times(size)} to {times(output)}")
+    # Each solution repeats the arrays that were given.
+    cells = sum(value.size for value in given.values() if isinstance(value, np.ndarray))
+    count = min(MOST_SOLUTIONS, 1 + _REPEATED_CELLS // max(cells, 1))
+    return _answer(_distinct(ranked)[:count], given, f"{times(size)} to {times(output)}")
 
 
 def _per_axis(values: tuple[T, ...], rank: int, field: str) -> tuple[T, ...]:
@@ -177,7 +181,7 @@ def _distinct(ranked: list[tuple[float, Fields, Plan]]) -> list[tuple[Fields, Pl
     first: dict[object, tuple[Fields, Plan]] = {}
     for _, fields, plan in ranked:
         first.setdefault((plan.op, plan.axes), (fields, plan))
-    return list(first.values())[:MOST_SOLUTIONS]
+    return list(first.values())
 
 
 def _plain(name: str, value: Any, given: bool) -> Any:

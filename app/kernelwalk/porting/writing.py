@@ -44,12 +44,12 @@ def comment(text: str) -> str:
     return "\n".join(wrap(text, WIDTH, initial_indent="# ", subsequent_indent="# "))
 
 
-def array(head: str, values: Any, close: str = ")") -> str:
-    """`head`, the nested lists of a numpy array with a row to a line, and `close`."""
+def array(head: str, values: Any, close: str = ")", row_axes: int = 1) -> str:
+    """`head`, an array as nested lists with its last `row_axes` on one line, and `close`."""
 
-    def nested(items: list[Any], indent: int) -> list[str]:
-        if not isinstance(items[0], list):
-            row = ", ".join(repr(number).removesuffix(".0") for number in items)
+    def nested(items: Any, indent: int) -> list[str]:
+        if items.ndim <= row_axes:
+            row = f"{items.tolist()}".replace(".0,", ",").replace(".0]", "]")[1:-1]
             lines = wrap(row, max(WIDTH - indent - 4, 26), break_on_hyphens=False)
         else:
             blocks = [nested(item, indent + 1) for item in items]
@@ -60,7 +60,7 @@ def array(head: str, values: Any, close: str = ")") -> str:
         lines[-1] += "]"
         return lines
 
-    lines = nested(values.tolist(), 4)
+    lines = nested(values, 4)
     line = head + " ".join(map(str.strip, lines)) + close
     if len(line) <= WIDTH:
         return line
