@@ -44,3 +44,5 @@ FIELD_WORK = Limit(500_000, "steps to find the exact receptive field", "Upsample
 FIELD_DIGITS = Limit(300, "digits in a receptive field or jump", "Use fewer strided layers.")
 TRACED_CELLS = Limit(500_000, "cells traced through a network", "Trace an earlier layer.")
 WRITTEN_WEIGHTS = Limit(20_000, "weights written out in generated code")
+QUEUED_REQUESTS = Limit(32, "large requests waiting in one worker")
+QUEUED_EXPORTS = Limit(16, "exports waiting in one worker")

@@ -1,0 +1,91 @@
+"""A list of figures in one file: a CSV table, or JSON."""
+
+import csv
+import io
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from kernelwalk.api.figure import format_named
+from kernelwalk.core import limits
+from kernelwalk.core.errors import InputError
+from kernelwalk.figures.options import Format
+from kernelwalk.figures.subjects import AnyFigure, parse_figure, scene_of
+from kernelwalk.spec.base import as_name, quoted
+
+Row = tuple[str, dict[str, Any]]
+
+
+class Job(NamedTuple):
+    place: str
+    """Where the batch file has it."""
+    file: Path
+    format: Format
+    spec: AnyFigure
+
+
+def _table_rows(text: str) -> Iterator[Row]:
+    """The header is the first row with a cell that says `file`, so a title above it does no harm."""
+    for delimiter in ",;\t|":
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        header = next((row for row in reader if "file" in map(as_name, row)), None)
+        if header is not None:
+            break
+    else:
+        raise InputError("file", "No header row names a column “file”, as in: file,input,kernel")
+    names = [as_name(name) for name in header]
+    if repeated := [name for name in names if name and names.count(name) > 1]:
+        raise InputError("file", f"The header names the column {quoted(repeated[0])} twice.")
+    for row in reader:
+        cells = {n: cell.strip() for n, cell in enumerate(row) if cell.strip()}
+        place = f"line {reader.line_num}"
+        if not cells or row == header or row[0].startswith("#"):
+            continue
+        for n, cell in cells.items():
+            if n >= len(names) or not names[n]:
+                message = f"{place}: {quoted(cell)} has no column. Quote any cell that holds “{delimiter}”."
+                raise InputError("file", message)
+        fields = {names[n]: cell for n, cell in cells.items()}
+        if "fps" in fields:  # a spreadsheet's decimal comma
+            fields["fps"] = fields["fps"].replace(",", ".")
+        yield place, fields
+
+
+def _json_rows(text: str) -> Iterator[Row]:
+    figures = json.loads(text)
+    for number, fields in enumerate(figures if isinstance(figures, list) else [figures], start=1):
+        if not isinstance(fields, dict):
+            raise InputError("file", f"figure {number} is {quoted(fields)}, not an object.")
+        yield f"figure {number}", {as_name(name): value for name, value in fields.items()}
+
+
+def read_batch(batch: Path, folder: Path, defaults: dict[str, Any]) -> list[Job]:
+    """Every figure, checked before any is written."""
+    limits.BODY.check(batch.stat().st_size, "file")
+    try:
+        text = batch.read_text("utf-8-sig")
+        rows = list(_json_rows(text) if batch.suffix.lower() == ".json" else _table_rows(text))
+    except UnicodeDecodeError:
+        raise InputError("file", f"{batch.name} is not UTF-8 text. Save it as CSV UTF-8.") from None
+    except (ValueError, RecursionError, csv.Error) as error:
+        raise InputError("file", f"{batch.name}: {error}") from None
+    jobs: dict[Path, Job] = {}
+    for place, fields in rows:
+        try:
+            name = fields.pop("file", None)
+            if not isinstance(name, str) or not name.isprintable():
+                raise InputError("file", "file is required, as in same.gif.")
+            file = folder / name
+            if not file.resolve().is_relative_to(folder.resolve()):
+                raise InputError("file", f"{quoted(name)} lies outside the output folder.")
+            if earlier := jobs.get(file.resolve()):
+                raise InputError("file", f"{quoted(name)} is already made by {earlier.place}.")
+            spec = parse_figure(defaults | fields)
+            scene_of(spec)
+            jobs[file.resolve()] = Job(place, file, format_named(file.suffix or name), spec)
+        except InputError as error:
+            raise InputError(error.where, f"{batch.name}, {place}: {error.message}") from None
+    if not jobs:
+        raise InputError("file", f"{batch.name} lists no figures.")
+    return list(jobs.values())

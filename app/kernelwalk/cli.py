@@ -1,0 +1,209 @@
+"""The `kernelwalk` command."""
+
+import inspect
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from pydantic_core import to_json
+
+from kernelwalk.api.answers import shape_of
+from kernelwalk.api.batch import read_batch
+from kernelwalk.api.figure import format_named, write_whole
+from kernelwalk.core import limits
+from kernelwalk.core.errors import InputError
+from kernelwalk.core.plan import times
+from kernelwalk.figures.export import export
+from kernelwalk.figures.subjects import FIGURE_MODELS, parse_figure
+from kernelwalk.networks.analysis import analyse
+from kernelwalk.networks.report import report
+from kernelwalk.networks.spec import NetworkSpec
+from kernelwalk.spec.base import Spec
+from kernelwalk.spec.layer import LayerSpec
+from kernelwalk.spec.resolve import resolve
+
+app = typer.Typer(
+    help="Convolution arithmetic, made visible.",
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+Command = Callable[..., None]
+AsJson = Annotated[bool, typer.Option("--json", help="Print what the HTTP API would answer.")]
+
+
+def _with_fields(*models: type[Spec]) -> Callable[[Command], Command]:
+    """Give a command one option per field of its request models, in place of its `**fields`."""
+
+    def decorate(command: Command) -> Command:
+        signature = inspect.signature(command)
+        parameters = {
+            name: p for name, p in signature.parameters.items() if p.kind != p.VAR_KEYWORD
+        }
+        for name, field in (item for model in models for item in model.model_fields.items()):
+            flag, is_switch = name.replace("_", "-"), field.annotation == bool | None
+            option = typer.Option(
+                f"--{flag}/--no-{flag}" if is_switch else f"--{flag}", help=field.description
+            )
+            annotation = Annotated[bool | None if is_switch else str | None, option]  # type: ignore[misc,valid-type]
+            parameters.setdefault(
+                name,
+                inspect.Parameter(
+                    name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+                ),
+            )
+        command.__signature__ = signature.replace(parameters=list(parameters.values()))  # type: ignore[attr-defined]
+        command.__annotations__ = {name: p.annotation for name, p in parameters.items()}
+        return app.command()(command)
+
+    return decorate
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that were set. A value of @FILE, or @- for standard input, stands for its text."""
+    given = {name: value for name, value in options.items() if value is not None}
+    for name, value in given.items():
+        if isinstance(value, str) and value.startswith("@"):
+            with typer.open_file(value[1:], encoding="utf-8-sig") as file:
+                given[name] = file.read(limits.PASTED_TEXT.most + 1)
+    return given
+
+
+def _print_json(answer: object) -> None:
+    print(to_json(answer, indent=2).decode())
+
+
+@app.command()
+def serve(
+    host: Annotated[str, typer.Option(help="0.0.0.0 opens it to other machines.")] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535)] = 8000,
+    workers: Annotated[int, typer.Option(min=1, help="Processes; one to a core.")] = 1,
+    root_path: Annotated[str, typer.Option(help="The path prefix that a proxy strips.")] = "",
+    access_log: Annotated[bool, typer.Option(help="Print a line for each request.")] = False,
+) -> None:
+    """Run the web app."""
+    import uvicorn
+
+    uvicorn.run(
+        "kernelwalk.web.app:create_app",
+        factory=True,
+        host=host,
+        port=port,
+        workers=workers,
+        root_path=root_path.rstrip("/"),
+        access_log=access_log,
+        ws="none",
+    )
+
+
+@_with_fields(LayerSpec)
+def shape(json: AsJson = False, **fields: Any) -> None:
+    """Print a layer's output size, with its derivation."""
+    answer = shape_of(resolve(LayerSpec.parse(_given(fields))))
+    if json:
+        return _print_json(answer)
+    print(f"{times(answer['input'])} → {times(answer['output'])}")
+    for line in answer["derivation"]:
+        axes = f"  ({', '.join(line['axes'])})" * (len(line["axes"]) < len(answer["input"]))
+        print(f"  {line['formula']}{axes}\n  {line['filled']}")
+    channels = f"channels {answer['in_channels']} → {answer['out_channels']}"
+    print(
+        f"{channels}, {answer['parameters']:,} parameters, {answer['multiply_adds']:,} multiply-adds"
+    )
+    for note in answer["notes"]:
+        print(f"- {note}")
+    return None
+
+
+@_with_fields(*FIGURE_MODELS)
+def figure(
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            "--out", "-o", help="The file, whose ending picks the format. With --batch, the folder."
+        ),
+    ] = None,
+    batch: Annotated[
+        Path | None,
+        typer.Option(help="A CSV or JSON list of figures. Other options are their defaults."),
+    ] = None,
+    **fields: Any,
+) -> None:
+    """Write a figure as SVG, GIF, PNG, PDF, TikZ (.tex) or HTML."""
+    if batch is None:
+        if out is None:
+            raise InputError("out", "Name the file to write, as in -o conv.gif.")
+        return write_whole(
+            out, export(parse_figure(_given(fields)), format_named(out.suffix or out.name))
+        )
+    jobs = read_batch(batch, out or batch.parent, _given(fields))
+    with typer.progressbar(jobs, label="Figures", show_pos=True, file=sys.stderr) as progress:
+        for job in progress:
+            try:
+                content = export(job.spec, job.format)
+            except InputError as error:
+                raise InputError(
+                    error.where, f"{batch.name}, {job.place}: {error.message}"
+                ) from None
+            job.file.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(job.file, content)
+    return print("\n".join(str(job.file) for job in jobs))
+
+
+@_with_fields(NetworkSpec)
+def network(json: AsJson = False, **fields: Any) -> None:
+    """Print a network's shapes, parameters and receptive fields. Exits 1 if the shapes do not fit."""
+    answer = report(analyse(NetworkSpec.parse(_given(fields))))
+    if json:
+        _print_json(answer)
+    else:
+        rows = [
+            ("name", "layer", "output", "channels", "parameters", "multiply-adds", "field", "jump")
+        ]
+        rows += [
+            (
+                row.name,
+                row.label,
+                times(row.output),
+                *(f"{n:,}" for n in (row.out_channels, row.parameters, row.multiply_adds)),
+                times(row.receptive_field),
+                " × ".join(f"{n:g}" for n in row.jump),
+            )
+            for row in answer.layers
+        ]
+        rows.append(
+            ("total", "", "", "", f"{answer.parameters:,}", f"{answer.multiply_adds:,}", "", "")
+        )
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        for cells in rows:
+            padded = (
+                c.ljust(w) if n < 2 else c.rjust(w)
+                for n, (c, w) in enumerate(zip(cells, widths, strict=True))
+            )
+            print("  ".join(padded).rstrip())
+        for note in answer.notes:
+            print(f"- {note}")
+    if answer.problem:
+        raise InputError("layers", answer.problem.message)
+
+
+def main() -> None:
+    """Every failure is one line on standard error, and a non-zero exit."""
+    for stream in (sys.stdout, sys.stderr):  # × and → must survive a pipe on Windows
+        stream.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+    try:
+        sys.exit(app(standalone_mode=False, args=sys.argv[1:] or ["--help"]))
+    except InputError as error:
+        message = error.message
+    except typer.TyperException as error:
+        message = error.format_message()
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except UnicodeDecodeError:
+        message = "The file is not UTF-8 text."
+    except typer.Abort:
+        message = "Interrupted."
+    sys.exit(f"kernelwalk: {' '.join(message.split())}")

@@ -1,0 +1,44 @@
+"""The light between a window and the cell that it makes."""
+
+from collections.abc import Sequence
+
+from kernelwalk.figures.scene import Item, Point, Shape
+
+
+def outline(shape: Shape, copy: int = 0) -> list[Point]:
+    """The corners of a shape's first polygon, where one of its copies stands."""
+    x, y = shape.at[copy]
+    return [(round(x + dx), round(y + dy)) for dx, dy in shape.form[0]]
+
+
+def frustum(base: Sequence[Point], tip: Sequence[Point]) -> list[Item]:
+    """The four faces between two quadrilaterals, and their edges."""
+    faces = []
+    for n in range(4):
+        a, b, c, d = base[n - 1], base[n], tip[n], tip[n - 1]
+        # Wound alike, overlapping faces fill as one and do not cancel.
+        turn = (c[0] - a[0]) * (d[1] - b[1]) - (c[1] - a[1]) * (d[0] - b[0])
+        faces.append((a, b, c, d) if turn >= 0 else (b, a, d, c))
+    return [Shape("beam", tuple(faces)), Shape("ray", tuple(zip(base, tip, strict=True)))]
+
+
+def curtain(upper: Sequence[Sequence[Point]], lower: Sequence[Sequence[Point]]) -> Shape:
+    """From the bottom edge of each upper quadrilateral to the top edge of each lower one."""
+    return Shape("beam", tuple((a[3], a[2], b[1], b[0]) for a in upper for b in lower))
+
+
+def outlines(shape: Shape, copy: int = 0) -> list[list[Point]]:
+    """The corners of each of a shape's polygons."""
+    return [outline(Shape("", (polygon,), shape.at), copy) for polygon in shape.form]
+
+
+def arrows(style: str, pairs: Sequence[tuple[Point, Point]], margin: float) -> Shape:
+    """Arrows between centres, stopping `margin` short of each so that digits stay clear."""
+    lines = []
+    for (x0, y0), (x1, y1) in pairs:
+        start, end = complex(x0, y0), complex(x1, y1)
+        unit = (end - start) / abs(end - start)
+        start, end = start + unit * margin, end - unit * margin
+        for tail in (start, end - unit * (4 + 3j), end - unit * (4 - 3j)):
+            lines.append(tuple((round(p.real, 1), round(p.imag, 1)) for p in (tail, end)))
+    return Shape(style, tuple(lines))

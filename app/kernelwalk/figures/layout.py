@@ -1,0 +1,194 @@
+"""Rows and columns of titled grids, at the largest cell size that fits the page."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from kernelwalk.figures import lettering
+from kernelwalk.figures.grid import Grid
+from kernelwalk.figures.painting import paint
+from kernelwalk.figures.scene import Backdrop, Item, Point, Shape, Text
+
+FULL_WIDTH, NARROWEST = 720, 320
+TITLE = 24
+"""The height of a title's line."""
+_MARGIN, _TITLE_SIZE, _NOTE_SIZE, _NOTE_LINE = 12, 15, 13, 17
+_SCALES = [*range(56, 13, -2), *range(13, 5, -1), *(5.5 * 0.93**n for n in range(160))]
+_STAR = tuple(
+    (round(r * math.sin(n * math.pi / 5), 1), round(-r * math.cos(n * math.pi / 5), 1))
+    for n, r in enumerate((6, 2.5) * 5)
+)
+
+
+@dataclass
+class Sheet:
+    """A finished layout."""
+
+    width: int = 0
+    height: int = 0
+    grids: list[Grid] = field(default_factory=list)
+    decorations: list[Item] = field(default_factory=list)
+
+    def backdrop(self) -> Backdrop:
+        backdrop = Backdrop([], [])
+        for grid in self.grids:
+            paint(grid, backdrop)
+        backdrop.over.extend(self.decorations)
+        return backdrop
+
+
+class Box(Protocol):
+    def size(self, scale: float) -> Point: ...
+
+    def place(self, x: float, y: float, scale: float, sheet: Sheet) -> None: ...
+
+
+@dataclass
+class Panel:
+    """A grid with its name and size."""
+
+    grid: Grid
+    name: str = ""
+    detail: str = ""
+    across: int = 1
+    """Planes side by side."""
+    title_below: bool = False
+    align: float = 0
+    ink: str = ""
+    """Of the name, if not the grid's own."""
+
+    def __post_init__(self) -> None:
+        self._name_width = lettering.width(self.name, _TITLE_SIZE, bold=True)
+        self._title_width = self._name_width + 7 + lettering.width(self.detail, _TITLE_SIZE - 1)
+
+    def size(self, scale: float) -> Point:
+        width, height = self.grid.extent(scale, self.across)
+        return (max(width, self._title_width), height + TITLE) if self.name else (width, height)
+
+    def place(self, x: float, y: float, scale: float, sheet: Sheet) -> None:
+        width, height = self.grid.extent(scale, self.across)
+        room = self.size(scale)[0]
+        top = y + TITLE * (bool(self.name) and not self.title_below)
+        self.grid.place(x + (room - width) * self.align, top, scale, self.across)
+        sheet.grids.append(self.grid)
+        if not self.name:
+            return
+        left = round(x + 1 + (room - self._title_width) * self.align)
+        baseline = round(top + height + 20 if self.title_below else y + 16)
+        name, ink = self.name.removesuffix("ᵀ"), self.ink or self.grid.role
+        sheet.decorations += [
+            Text([(name, left, baseline)], _TITLE_SIZE, ink, True, "start", True),
+            Text(
+                [(self.detail, round(left + self._name_width + 7), baseline)],
+                _TITLE_SIZE - 1,
+                "muted",
+                False,
+                "start",
+                True,
+            ),
+        ]
+        if name != self.name:  # the font has no raised T
+            at = round(left + lettering.width(name, _TITLE_SIZE, bold=True) + 1)
+            sheet.decorations.append(Text([("T", at, baseline - 5)], 10, ink, True, "start"))
+
+
+@dataclass
+class Sign:
+    """An operator between panels, with an optional word above it."""
+
+    text: str
+    word: str = ""
+    centre: Point = (0, 0)
+
+    def size(self, scale: float) -> Point:
+        return max(14, lettering.width(self.word, 13)), TITLE + 20
+
+    def place(self, x: float, y: float, scale: float, sheet: Sheet) -> None:
+        self.centre = x, y = round(x + self.size(scale)[0] / 2), round(y + TITLE + 10)
+        star = Shape("sign", (_STAR,), [self.centre])
+        sheet.decorations.append(
+            star if self.text == "⋆" else Text([(self.text, x, y + 6)], 20, "muted")
+        )
+        if self.word:
+            sheet.decorations.append(Text([(self.word, x, y - 12)], 13, "muted"))
+
+
+@dataclass
+class Space:
+    """Room that grows with the cells, or that mirrors another box to keep its neighbour central."""
+
+    cells: float = 0
+    like: Box | None = None
+
+    def size(self, scale: float) -> Point:
+        return (self.like.size(scale)[0], 0) if self.like else (0, max(self.cells * scale, 20))
+
+    def place(self, x: float, y: float, scale: float, sheet: Sheet) -> None:
+        pass
+
+
+class Row:
+    along = 0
+
+    def __init__(self, *boxes: Box | None, gap: float = 12, align: float = 0.5) -> None:
+        self.boxes = [box for box in boxes if box is not None]
+        self.gap, self.align = gap, align
+
+    def size(self, scale: float) -> Point:
+        sizes = [box.size(scale) for box in self.boxes]
+        length = sum([size[self.along] + self.gap for size in sizes]) - self.gap
+        breadth = max([size[1 - self.along] for size in sizes])
+        return (breadth, length) if self.along else (length, breadth)
+
+    def place(self, x: float, y: float, scale: float, sheet: Sheet) -> None:
+        sizes = [box.size(scale) for box in self.boxes]
+        breadth = max([size[1 - self.along] for size in sizes])
+        for box, (width, height) in zip(self.boxes, sizes, strict=True):
+            if self.along:
+                box.place(x + (breadth - width) * self.align, y, scale, sheet)
+                y += height + self.gap
+            else:
+                box.place(x, y + (breadth - height) * self.align, scale, sheet)
+                x += width + self.gap
+
+
+class Column(Row):
+    along = 1
+
+
+def fit(arrangements: Sequence[Box], width: int, note: str = "", largest: int = 56) -> Sheet:
+    """Lay out the arrangement that allows the largest cells, with a note beneath it.
+
+    Earlier arrangements are preferred: a later one has to give clearly larger cells.
+    """
+    room = width - 2 * _MARGIN
+    lines = lettering.wrap(note, _NOTE_SIZE, room) if note else []
+    footer = len(lines) * _NOTE_LINE + 8 * bool(lines)
+    tallest = 480 - 2 * _MARGIN - min(footer, 2 * _NOTE_LINE)
+    first = _SCALES.index(largest)
+
+    def overflows(box: Box, scale: float) -> bool:
+        needed = box.size(scale)
+        return needed[0] > room or needed[1] > tallest
+
+    best, scale = arrangements[0], 0.0
+    while not scale and tallest < 4000:
+        for box in arrangements:
+            if scale >= 30 or overflows(box, max(scale * 1.15, _SCALES[-1])):
+                continue
+            fitting = bisect_left(_SCALES, True, first, key=lambda s: not overflows(box, s))
+            best, scale = box, _SCALES[fitting]
+        tallest = round(tallest * 1.5)
+    if not scale:  # titles alone are wider than the page, which then has to grow
+        best, scale = min(arrangements, key=lambda box: box.size(0.1)[0]), 0.1
+    box_width, box_height = best.size(scale)
+    needed = max(box_width, *(lettering.width(line, _NOTE_SIZE) for line in lines), 440)
+    sheet = Sheet(width if width < FULL_WIDTH else 0, round(box_height + footer + 2 * _MARGIN))
+    sheet.width = max(sheet.width or math.ceil(needed + 2 * _MARGIN), math.ceil(box_width))
+    best.place((sheet.width - box_width) / 2, _MARGIN, scale, sheet)
+    top = sheet.height - _MARGIN - len(lines) * _NOTE_LINE + _NOTE_SIZE
+    notes = [(line, sheet.width // 2, top + n * _NOTE_LINE) for n, line in enumerate(lines)]
+    sheet.decorations.append(Text(notes, _NOTE_SIZE, "muted", fitted=True))
+    return sheet

@@ -1,0 +1,105 @@
+"""Text in figures: its colours, its width, and numbers short enough for a cell.
+
+A string changes colour at an ink mark, a control character, which keeps a worked sum one string.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache, lru_cache
+
+import font_source_sans_pro
+from PIL import ImageFont
+
+INPUT, KERNEL, OUTPUT, MUTED, PLAIN = "\x01", "\x02", "\x03", "\x04", "\x05"
+INKS = {INPUT: "input", KERNEL: "kernel", OUTPUT: "output", MUTED: "muted", PLAIN: "text"}
+FONT_FILES: dict[bool, str] = {
+    False: font_source_sans_pro.font_files_ttf["SourceSansPro"],
+    True: font_source_sans_pro.font_files_ttf["SourceSansProSemibold"],
+}
+"""By boldness."""
+
+_INK = re.compile("([\x01-\x05])")
+
+
+def runs(text: str, ink: str) -> Iterator[tuple[str, str]]:
+    """Each stretch of one colour, with that colour's name."""
+    for part in _INK.split(text):
+        if part in INKS:
+            ink = INKS[part]
+        elif part:
+            yield part, ink
+
+
+def without_inks(text: str) -> str:
+    return _INK.sub("", text)
+
+
+def printable(text: str) -> str:
+    """A user's text, safe to mix with ink marks."""
+    return "".join(c if c.isprintable() else " " for c in text)
+
+
+@lru_cache(maxsize=64)
+def font(size: float, bold: bool) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(FONT_FILES[bold], size, layout_engine=ImageFont.Layout.BASIC)
+
+
+@cache
+def _advances(bold: bool) -> dict[str, float]:
+    letters = "".join(map(chr, range(32, 383))) + "₀₁₂₃₄₅₆₇₈₉−–—→←…∞≈∂′’“”Σ"
+    large = font(1000, bold)
+    return {c: large.getlength(c) / 1000 for c in letters} | dict.fromkeys(INKS, 0.0)
+
+
+def width(text: str, size: float = 1, bold: bool = False) -> float:
+    advances = _advances(bold)
+    try:
+        return size * sum(map(advances.__getitem__, text))
+    except KeyError:
+        return size * sum(advances.get(c, 0.8) for c in text)
+
+
+def wrap(text: str, size: float, room: float) -> list[str]:
+    """Break at spaces. Each line starts in the ink that the one before it ended in."""
+    if width(text, size) <= room:
+        return [text]
+    lines, used, ink = [""], 0.0, ""
+    for word in text.split(" "):
+        needed = width(word + " ", size)
+        if lines[-1] and used + needed > room:
+            ink = (_INK.findall(lines[-1]) or [""])[-1]
+            lines.append(ink)
+            used = 0
+        lines[-1] += word + " "
+        used += needed
+    return [line.rstrip() for line in lines]
+
+
+def _signed(text: str) -> str:
+    text = re.sub(r"e\+?(-?)0*", r"e\1", text) if "e" in text else text
+    return text.replace("-", "−").replace("inf", "∞").replace("nan", "?")
+
+
+@lru_cache(maxsize=4096)
+def brief(value: float) -> str:
+    """For a cell: three significant digits, or a whole number of up to five."""
+    value = round(value, 12) + 0.0 if abs(value) > 1e-9 else value + 0.0
+    return _signed(f"{value:.0f}" if 1000 <= abs(value) < 1e5 else f"{value:.3g}")
+
+
+def is_short(value: float) -> bool:
+    """Whether `worked` writes this number without rounding it, a float's last bits aside."""
+    return abs(value) < 1e9 and abs(round(value, 4) - value) <= abs(value) * 1e-12
+
+
+@lru_cache(maxsize=4096)
+def worked(value: float) -> str:
+    """For a sum: in full where that is short, and else to four digits."""
+    if is_short(value):
+        return _signed(f"{value + 0.0:.4f}".rstrip("0").rstrip("."))
+    return _signed(f"{value:.4g}")
+
+
+def factor(text: str) -> str:
+    """In brackets if it is negative or a sum."""
+    return f"({text})" if text.startswith("−") or " " in text else text

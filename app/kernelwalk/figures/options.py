@@ -1,0 +1,74 @@
+"""How a figure is to look."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, WithJsonSchema
+
+from kernelwalk.core import limits
+from kernelwalk.figures.layout import FULL_WIDTH, NARROWEST
+from kernelwalk.figures.theme import Theme
+from kernelwalk.spec.arrays import Values
+from kernelwalk.spec.base import Name, Spec
+from kernelwalk.spec.layer import LayerSpec, described
+
+View = Literal["oblique", "flat", "stamp", "patches", "matrix", "coverage", "backward"]
+LabelMode = Literal["numbers", "symbols", "none"]
+Shading = Literal["heat", "picture"]
+Format = Literal["svg", "gif", "png", "pdf", "tex", "html"]
+PHONE_WIDTH = 360
+
+
+def _items(value: Any) -> Any:
+    return re.split(r"[\s,;]+", value.lower().strip(" ,")) if isinstance(value, str) else value
+
+
+Adjust = Annotated[
+    tuple[str, ...],
+    Field(min_length=1, max_length=12),
+    BeforeValidator(_items),
+    WithJsonSchema({"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}]}),
+]
+
+
+class Look(Spec):
+    """The options of any figure, whatever it shows."""
+
+    theme: Annotated[Theme, Name] | None = described(
+        "Default: light in a file; a player follows its page."
+    )
+    width: Annotated[int, Field(ge=64, le=limits.WIDTH.most)] | None = described(
+        f"In pixels. Below {FULL_WIDTH} the figure is laid out anew, so its text stays legible."
+    )
+    fps: Annotated[float, Field(ge=0.1, le=50, allow_inf_nan=False)] = Field(
+        1.5, description="Steps a second."
+    )
+    step: Annotated[int, Field(ge=0, le=limits.SIZE.most)] | None = described(
+        "One still, counted from 0."
+    )
+    every: Annotated[int, Field(ge=1, le=limits.SIZE.most)] = Field(
+        1, description="Export only every nth step of a long animation."
+    )
+    caption: bool | None = described(
+        "Print the worked sum under the figure. Default: unless labels is none."
+    )
+
+    @property
+    def layout_width(self) -> int:
+        return min(max(self.width or FULL_WIDTH, NARROWEST), FULL_WIDTH)
+
+
+class FigureSpec(Look, LayerSpec):
+    """A layer, and how to draw it."""
+
+    view: Annotated[View, Name] = Field("oblique", description="The way of seeing the layer.")
+    labels: Annotated[LabelMode, Name] = Field("numbers", description="What the cells show.")
+    shading: Annotated[Shading, Name] = Field(
+        "heat",
+        description="Cells too small for digits become a heat map, or a grey or RGB picture.",
+    )
+    dy: Values | None = described("The gradient at the output, for the backward view.")
+    adjust: Adjust | None = described(
+        "The fields that get controls, as in stride,padding. A field can list its values: "
+        "stride:1-3, padding:valid|same."
+    )

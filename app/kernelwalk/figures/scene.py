@@ -1,0 +1,124 @@
+"""What a view hands to a writer: shapes, text and pictures, and how they change by the step."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from PIL import Image
+
+Point = tuple[float, float]
+Form = tuple[tuple[Point, ...], ...]
+"""Polygons; one of two points is a line."""
+
+
+class Shape(NamedTuple):
+    """One form, drawn at each of some places."""
+
+    style: str
+    form: Form
+    at: Sequence[Point] = ((0, 0),)
+
+
+class Text(NamedTuple):
+    """Strings of one style, each with the x of its anchor and the y of its baseline."""
+
+    strings: Sequence[tuple[str, float, float]]
+    size: float
+    ink: str = "text"
+    bold: bool = False
+    anchor: Literal["start", "middle", "end"] = "middle"
+    fitted: bool = False
+    """Whether a stand-in font must be held to the width that the layout allowed."""
+
+
+class Picture(NamedTuple):
+    """An image stretched over the parallelogram that two sides span from a corner."""
+
+    image: Image.Image
+    corner: Point
+    across: Point
+    down: Point
+
+
+Item = Shape | Text | Picture
+
+
+class Moment(NamedTuple):
+    """All that differs from the backdrop at one step, or while a cell is pointed at.
+
+    Painting goes: the backdrop's `under`, `marks`, the backdrop's `over`, `tops`. Shapes that
+    glide come last in `marks` and first in `tops`.
+    """
+
+    marks: list[Item]
+    tops: list[Item]
+    caption: str
+    edit: tuple[str, int, float] | None = None
+    """The field, flat index and value of the number pointed at."""
+
+
+class Backdrop(NamedTuple):
+    under: list[Item]
+    over: list[Item]
+
+
+class Target(NamedTuple):
+    """A grid that answers to pointing. Its cells, in row-major order, have consecutive moments."""
+
+    name: str
+    corners: Sequence[Point]
+    """Of each of its planes."""
+    rows: int
+    cols: int
+    cell_width: float
+    down: Point
+    moment: Callable[[int], Moment] | None = None
+    """None where its cells are the steps themselves."""
+
+    @property
+    def cells(self) -> int:
+        return len(self.corners) * self.rows * self.cols
+
+
+@dataclass
+class Scene:
+    width: int
+    height: int
+    description: str
+    """Alt text."""
+    draw_backdrop: Callable[[], Backdrop]
+    steps: int
+    step: Callable[[int], Moment]
+    poster: int
+    """The step that tells most on its own."""
+    targets: list[Target] = field(default_factory=list)
+    captioned: bool = True
+    """Whether an export prints each step's caption."""
+
+    @cached_property
+    def backdrop(self) -> Backdrop:
+        return self.draw_backdrop()
+
+    @cached_property
+    def _numbering(self) -> tuple[list[int], int]:
+        firsts, total = [], self.steps
+        for target in self.targets:
+            firsts.append(total if target.moment else 0)
+            total += target.cells if target.moment else 0
+        return firsts, total
+
+    @property
+    def first_moments(self) -> list[int]:
+        """Of each target. The steps come first, so step n is moment n."""
+        return self._numbering[0]
+
+    @property
+    def moments(self) -> int:
+        return self._numbering[1]
+
+    def moment(self, index: int) -> Moment:
+        for target, first in zip(self.targets, self.first_moments, strict=True):
+            if target.moment and first <= index < first + target.cells:
+                return target.moment(index - first)
+        return self.step(index)

@@ -1,0 +1,1 @@
+"""Each view lays a layer out as a scene. None knows any file format."""

@@ -1,0 +1,175 @@
+"""dy flows back through the transposed matrix to dx, and the kernel's gradient builds up."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kernelwalk.core import matrix
+from kernelwalk.core.windows import Ints
+from kernelwalk.figures import lettering
+from kernelwalk.figures.grid import Grid
+from kernelwalk.figures.layout import Box, Column, Row, Sign, fit
+from kernelwalk.figures.lettering import INPUT, KERNEL, MUTED, OUTPUT, PLAIN, factor, worked
+from kernelwalk.figures.scene import Item, Moment, Scene
+from kernelwalk.figures.views import naming
+from kernelwalk.figures.views.parts import Parts
+from kernelwalk.figures.views.running import RunningSums
+from kernelwalk.figures.views.sums import MOST_TERMS, PLUS
+
+_MOST_TRACKED = 60_000
+
+
+class Backward:
+    def __init__(self, parts: Parts) -> None:
+        self.parts, self.plan = parts, parts.plan
+        plan, tensors = parts.plan, parts.tensors
+        self.dy_name, self.dx_name = (
+            naming.indexed("dy", plan.y_shape),
+            naming.indexed("dx", plan.x_shape),
+        )
+        self.dy = parts.channel_grid(tensors.dy.reshape(-1, *parts.output), "output", self.dy_name)
+        self.dx = parts.channel_grid(
+            tensors.dx.reshape(-1, *parts.input), "input", self.dx_name, fills_in=True
+        )
+        self.x = parts.laid_grid()
+        self.running = None
+        if (
+            tensors.y.size * parts.taps * len(parts.channels(0)) <= _MOST_TRACKED
+            and self.dx.count <= 3000
+        ):
+            self.running = RunningSums(
+                matrix.sparse(tensors, transpose=True), tensors.dy, self.dx.count, parts.steps
+            )
+        self.w = self.dw = None
+        source = parts.panel(self.dy, "dy", plan.output)
+        dx, x = parts.panel(self.dx, "dx", plan.input), parts.panel(self.x, "x", plan.input)
+        if tensors.w is not None and tensors.dw is not None:
+            self.table = parts.weight_table()
+            self.w = parts.kernel_grid(self.table, tensors.w)
+            self.dw = parts.kernel_grid(self.table, tensors.dw, "d", fills_in=True)
+            flipped = plan.transposed != plan.flip
+            w, dw = (
+                parts.kernel_panel(self.w, "w", flipped),
+                parts.kernel_panel(self.dw, "dw", flipped),
+            )
+            to_input, to_kernel = (
+                Row(Sign("×"), w, Sign("→", "add"), dx, gap=8),
+                Row(Sign("×"), x, Sign("→", "add"), dw, gap=8),
+            )
+            arrangements: list[Box] = [
+                Row(source, Column(to_input, to_kernel, align=0), gap=8),
+                Column(source, to_input, to_kernel, gap=4),
+            ]
+            note = "Each dy adds dy × w to the inputs that it read, and dy × their values to the weights"
+        else:
+            arrow = Sign("→", "route" if plan.takes_max else "share")
+            arrangements = [
+                Row(x, Row(source, arrow, dx), gap=30),
+                Column(x, Row(source, arrow, dx)),
+                Column(Row(x, source, gap=20), dx),
+            ]
+            note = (
+                "Each dy goes to the winner of its window"
+                if plan.takes_max
+                else "Each dy is shared evenly over its window"
+            )
+        for grid in (self.dx, self.dw):  # a running sum can be longer than any finished one
+            if grid and grid.labels:
+                grid.labels = grid.labels._replace(widest=max(grid.labels.widest, 1.5))
+        self.sheet = fit(arrangements, parts.width, parts.note(note), 40)
+
+    def _dx_text(self, cell: int, step: int) -> str:
+        assert self.running is not None
+        return self.dx_name(cell) if self.parts.symbols else self.running.number(cell, step)
+
+    def _dw_so_far(self, dw: Grid, table: Ints, step: int) -> tuple[list[Item], list[Item]]:
+        parts = self.parts
+        if not (dw.labelled and self.running) or parts.symbols:
+            return [], []
+        dy = parts.tensors.dy.copy()
+        dy.ravel()[step + 1 :] = 0
+        so_far = replace(parts.tensors, dy=dy).dw
+        assert so_far is not None
+        started = np.arange(parts.shown_out)[:, None] <= step // parts.positions
+        cells = np.flatnonzero((table >= 0) & started).tolist()
+        texts = dw.write((n, lettering.brief(so_far.item(table.item(n)))) for n in cells)
+        return [dw.cover(table >= 0), dw.scatter("kernel-fill", cells)], [texts]
+
+    def step(self, output: int) -> Moment:
+        parts, plan = self.parts, self.plan
+        window, hot = parts.laid_cells(output), parts.input_cells(output)
+        dy = OUTPUT + self.dy_name(output)
+        dy += "" if parts.symbols else f" = {worked(parts.tensors.dy.item(output))}"
+        tops: list[Item] = [self.x.frame("frame", window)]
+        if plan.weighted:
+            caption = f"{dy}{PLAIN} adds {OUTPUT}dy{PLAIN} × {KERNEL}w{PLAIN} to {INPUT}dx{PLAIN}, and {OUTPUT}dy{PLAIN} × {INPUT}x{PLAIN} to {KERNEL}dw"
+        elif not plan.takes_max:
+            caption = f"{dy}{PLAIN} adds {OUTPUT}dy{PLAIN} ÷ {KERNEL}{parts.sums.divisor(output)}{PLAIN} to each input of its window"
+        elif (winner := parts.winner(output)) is None or (source := parts.source(winner)) is None:
+            caption = f"{dy}{PLAIN} goes nowhere: its window holds no input"
+        else:
+            hot = self.dx.cell(source)
+            tops += self.x.solid(winner)
+            caption = f"{dy}{PLAIN} goes to the winner, {INPUT}{self.dx_name(source)}"
+        marks: list[Item] = [self.dx.tiles("kernel", hot)]
+        if self.running:
+            marks, texts = self.running.draw(self.dx, output, hot, self._dx_text)
+            tops += texts
+        if self.w and self.dw:
+            covers, texts = self._dw_so_far(self.dw, self.table, output)
+            marks += covers
+            tops += texts
+            if self.w.shape[0] > parts.kernel[0]:
+                out_channel = output // parts.positions
+                planes = parts.kernel_planes(
+                    parts.channels(out_channel), range(out_channel, out_channel + 1)
+                )
+                tops += [grid.frame("kernel-ring", planes) for grid in (self.w, self.dw)]
+        marks.append(self.x.tiles("window", window))
+        return Moment(
+            marks,
+            tops + self.dy.solid(output),
+            caption,
+            ("dy", output, parts.tensors.dy.item(output)),
+        )
+
+    def point_at_dx(self, cell: int) -> Moment:
+        parts, running = self.parts, self.running
+        fed, _ = parts.fed_by(cell)
+        marks: list[Item] = [self.dy.tiles("touched", fed)]
+        caption = INPUT + self.dx_name(cell)
+        if running and len(entries := running.entries(cell, parts.steps)) <= MOST_TERMS:
+            sources = [running.columns[n] for n in entries]
+            marks = [self.dy.scatter("touched", [n for n in sources if n < self.dy.count])]
+            terms = [
+                f"{OUTPUT}{self.dy_name(source)}·{KERNEL}{factor(running.matrix.symbols[n])}"
+                if parts.symbols
+                else f"{OUTPUT}{factor(worked(parts.tensors.dy.item(source)))}·{KERNEL}{factor(worked(running.matrix.values.item(n)))}"
+                for n, source in zip(entries, sources, strict=True)
+            ]
+            caption += f"{PLAIN} = " + (PLUS.join(terms) or f"{MUTED}0 (nothing flows here)")
+        if not parts.symbols:
+            caption += parts.sums.equals(parts.tensors.dx.item(cell), INPUT)
+        return Moment(marks, self.dx.solid(cell), caption)
+
+    def scene(self) -> Scene:
+        parts = self.parts
+        targets = [
+            self.dy.target("dy"),
+            self.dx.target("dx", self.point_at_dx),
+            self.x.target("input", parts.point_at_input(self.x, self.dy)),
+        ]
+        if self.w:
+            targets.append(
+                self.w.target("kernel", parts.point_at_weight(self.w, self.table, self.x))
+            )
+        return parts.scene(
+            self.sheet,
+            "The gradient dy flows back from each output to the inputs that it read.",
+            self.step,
+            targets,
+        )
+
+
+def backward(parts: Parts) -> Scene:
+    return Backward(parts).scene()

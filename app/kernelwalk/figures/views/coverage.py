@@ -1,0 +1,79 @@
+"""How many outputs read each input, and how many real inputs reach each output."""
+
+import numpy as np
+
+from kernelwalk.core import windows
+from kernelwalk.core.notes import counted
+from kernelwalk.core.plan import times
+from kernelwalk.figures.grid import Grid
+from kernelwalk.figures.layout import Column, Panel, Row, fit
+from kernelwalk.figures.lettering import INPUT, OUTPUT, PLAIN
+from kernelwalk.figures.scene import Moment, Scene
+from kernelwalk.figures.theme import LEVELS
+from kernelwalk.figures.views import naming
+from kernelwalk.figures.views.parts import Parts
+
+
+def _count_grid(parts: Parts, counts: windows.Ints, role: str) -> Grid:
+    values = counts.astype(np.float64)
+    # Ranks, not proportions: a checkerboard of 8s and 9s should show as plainly as one of 1s and 4s.
+    distinct = np.unique(counts[counts > 0])
+    rank = np.searchsorted(distinct, counts)
+    level = rank * (LEVELS - 1) // (len(distinct) - 1) if len(distinct) > 1 else rank + 1
+    kinds = {f"{role}-{n}": (level == n) & (counts > 0) for n in range(LEVELS)}
+    kinds |= {"blank": counts == 0, "hatch": counts == 0}
+    labels = None if parts.spec.labels == "none" else naming.number_labels(values)
+    depth, height, width = counts.shape
+    return Grid((depth, height, width), role, labels, values, kinds, lambda z: [f"z = {z + 1}"])
+
+
+def coverage(parts: Parts) -> Scene:
+    plan = parts.plan
+    reads, reaches = (windows.outer([lane.coverage[n] for lane in parts.lanes]) for n in (0, 1))
+    source, result = _count_grid(parts, reads, "input"), _count_grid(parts, reaches, "output")
+    panels = [
+        Panel(
+            grid,
+            name,
+            f"{times(size)}, {detail}",
+            min(grid.shape[0], max(5, round(grid.shape[0] ** 0.5 * 1.5))),
+        )
+        for grid, name, size, detail in (
+            (source, "Input", plan.input, "outputs that read it"),
+            (result, "Output", plan.output, "inputs that reach it"),
+        )
+    ]
+    findings = [
+        f"{who} {counts.min():,}"
+        + (f" to {counts.max():,}" if counts.max() > counts.min() else "")
+        + f" {what}{'s' * bool(counts.max() != 1)}"
+        for who, counts, what in (
+            ("Each input feeds", reads, "output"),
+            ("each output sees", reaches, "real input"),
+        )
+    ]
+    if unread := int((reads == 0).sum()):
+        findings.append(f"never read: {counted(unread, 'input')}")
+    if max(plan.in_channels, plan.out_channels) > 1:
+        findings.append("counted for one pair of channels")
+    sheet = fit(
+        [Row(*panels, gap=32), Column(*panels, gap=14)], parts.width, " · ".join(findings), 46
+    )
+    y_name, x_name = naming.indexed("y", (1, *plan.output)), naming.indexed("x", (1, *plan.input))
+
+    def step(output: int) -> Moment:
+        cells = parts.input_cells(output)
+        cells = cells._replace(planes=[z for z in cells.planes if z < parts.input[0]])
+        caption = f"{OUTPUT}{y_name(output)}{PLAIN} sees {INPUT}{counted(reaches.item(output), 'real input')}"
+        return Moment([], [source.tiles("kernel-ring", cells), *result.solid(output)], caption)
+
+    def point_at_input(flat: int) -> Moment:
+        cells = parts.fed_by(flat)[0]
+        cells = cells._replace(planes=[z for z in cells.planes if z < parts.output[0]])
+        caption = (
+            f"{INPUT}{x_name(flat)}{PLAIN} is read by {OUTPUT}{counted(reads.item(flat), 'output')}"
+        )
+        return Moment([], [result.tiles("kernel-ring", cells), *source.solid(flat)], caption)
+
+    targets = [result.target("output"), source.target("input", point_at_input)]
+    return parts.scene(sheet, ", and ".join(findings[:2]) + ".", step, targets, parts.positions)

@@ -1,0 +1,353 @@
+"""The grids that several views share, and what pointing at their cells shows."""
+
+from collections.abc import Callable
+from functools import cached_property
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from kernelwalk.core import limits
+from kernelwalk.core.lanes import Kind
+from kernelwalk.core.matrix import weight_symbol
+from kernelwalk.core.notes import counted
+from kernelwalk.core.plan import Sizes, ceil_div, times
+from kernelwalk.core.values import Tensors
+from kernelwalk.core.windows import Bools, Floats, Ints
+from kernelwalk.figures import beams, lettering
+from kernelwalk.figures.grid import Cells, Grid, Labels
+from kernelwalk.figures.layout import Panel, Sheet
+from kernelwalk.figures.lettering import INPUT, KERNEL, OUTPUT, PLAIN
+from kernelwalk.figures.options import FigureSpec
+from kernelwalk.figures.scene import Item, Moment, Scene, Target
+from kernelwalk.figures.views import naming
+from kernelwalk.figures.views.reading import Reading
+from kernelwalk.figures.views.sums import Sums
+
+_COPIES = {
+    "reflect": "mirror the input",
+    "replicate": "repeat its edge",
+    "circular": "wrap around from the far side",
+}
+
+
+def _plane_names(
+    word: str, channels: int, depth: int, first: int = 0
+) -> Callable[[int], list[str]]:
+    def names(plane: int) -> list[str]:
+        channel, layer = divmod(plane, depth)
+        z = layer - first + 1
+        if depth == 1:
+            return [f"{word} {channel + 1}", f"ch {channel + 1}", str(channel + 1)]
+        return (
+            [f"ch {channel + 1}, z {z}", f"{channel + 1}, {z}"]
+            if channels > 1
+            else [f"z = {z}", str(z)]
+        )
+
+    return names
+
+
+class Parts(Reading):
+    def __init__(self, tensors: Tensors, spec: FigureSpec) -> None:
+        super().__init__(tensors)
+        self.spec, self.width = spec, spec.layout_width
+        self.symbols = spec.labels == "symbols"
+        self.sums = Sums(self, self.symbols)
+
+    def labels(self, values: Floats, name: Callable[[int], str], last: int = -1) -> Labels | None:
+        if self.symbols:
+            return Labels(
+                name, lettering.width(name(last % values.size if last < 0 else last)) or 1
+            )
+        return naming.number_labels(values) if self.spec.labels == "numbers" else None
+
+    def channel_grid(
+        self, values: Floats, role: str, name: Callable[[int], str], **options: Any
+    ) -> Grid:
+        """The shown channels of [channel, depth, height, width]."""
+        channels, depth, height, width = values.shape
+        shown = values[: channels if channels <= 8 else 4].reshape(-1, height, width)
+        options.setdefault("plane_names", _plane_names("channel", channels, depth))
+        options.setdefault("labels", self.labels(shown, name))
+        if self.spec.shading == "picture":
+            options["ramp"] = "grey"
+        return Grid((len(shown), height, width), role, values=shown, **options)
+
+    def input_grid(self, **options: Any) -> Grid:
+        x = self.tensors.x.reshape(-1, *self.input)
+        return self.channel_grid(x, "input", self.sums.x_name, **options)
+
+    def output_grid(self, **options: Any) -> Grid:
+        y = self.tensors.y.reshape(-1, *self.output)
+        return self.channel_grid(y, "output", self.sums.y_name, **options)
+
+    @cached_property
+    def kinds(self) -> dict[str, Bools]:
+        """The style of each laid cell that is not plain input."""
+        depth, height, width = self.lanes
+        kind = np.maximum(np.maximum.outer(depth.kinds, height.kinds)[:, :, None], width.kinds)
+        read = np.logical_and.outer(depth.read, height.read)[:, :, None] & width.read
+        padding = "padding" if self.plan.padding_mode == "zeros" else "copy"
+        masks = {
+            "inserted": kind == Kind.INSERTED.value,
+            padding: kind == Kind.PADDING.value,
+            "blank": kind == Kind.OVERHANG.value,
+            "hatch": ~read,
+        }
+        return {
+            style: np.tile(mask, (self.shown_in, 1, 1))
+            for style, mask in masks.items()
+            if mask.any()
+        }
+
+    def laid_name(self, flat: int) -> str:
+        source = self.source(flat)
+        return "0" if source is None else self.sums.x_name(source)
+
+    def laid_grid(self, **options: Any) -> Grid:
+        """The input as the windows meet it."""
+        plan = self.plan
+        labels = self.labels(
+            self.laid[: self.shown_in],
+            self.laid_name,
+            self.home(self.shown_in * prod(self.input) - 1),
+        )
+        counts_padding = plan.weighted or (plan.op == "avg_pool" and plan.count_include_pad)
+        ignored = [
+            self.kinds[style]
+            for style in ("blank", "padding")[: 2 - counts_padding]
+            if style in self.kinds
+        ]
+        if labels and ignored:
+            text, silent = labels.text, np.logical_or.reduce(ignored)
+            labels = labels._replace(text=lambda flat: "" if silent.item(flat) else text(flat))
+        options.setdefault("labels", labels)
+        names = _plane_names("channel", plan.in_channels, self.laid_shape[0], self.lanes[0].origin)
+        return self.channel_grid(
+            self.laid, "input", str, kinds=self.kinds, plane_names=names, **options
+        )
+
+    def weight_table(self, reverse: bool | None = None) -> Ints:
+        """The flat index in w at each [input channel, filter, tap]; −1 where they do not connect."""
+        limits.CELLS.check(self.shown_in * self.shown_out * self.taps, "kernel")
+        table = np.full((self.shown_in, self.shown_out, self.taps), -1)
+        for out_channel in range(self.shown_out):
+            first = self.channels(out_channel).start
+            weights = self.weights(out_channel, reverse)[: max(self.shown_in - first, 0)]
+            table[first : first + len(weights), out_channel] = weights
+        return table
+
+    def kernel_grid(self, table: Ints, weights: Floats, prefix: str = "", **options: Any) -> Grid:
+        """A slice for each pair of channels: rows are input channels, and columns filters."""
+        depth, height, width = self.kernel
+        index = table.reshape(-1, height, width)
+        values = weights.ravel()[index]
+        labels = self.labels(
+            values, lambda n: prefix + weight_symbol(index.item(n)), int(index.argmax())
+        )
+        if labels and index.min() < 0:
+            text = labels.text
+            labels = labels._replace(text=lambda flat: text(flat) if index.item(flat) >= 0 else "")
+
+        def names(plane: int) -> list[str]:
+            pair, layer = divmod(plane, depth)
+            c, f = (n + 1 for n in divmod(pair, self.shown_out))
+            if len(index) == depth:
+                return [f"z = {layer + 1}", str(layer + 1)]
+            z = f", z {layer + 1}" if depth > 1 else ""
+            return (
+                [f"in {c} → out {f}{z}", f"{c} → {f}{z}", f"{c}→{f}"]
+                if index[plane, 0, 0] >= 0
+                else []
+            )
+
+        across = self.shown_out * depth
+        room = min(self.width / 3.2 / (width * across), 170 / (height * self.shown_in))
+        options = {"least": min(26, room), "most": 40} | options
+        kinds = {"blank": index < 0} if index.min() < 0 else {}
+        return Grid((len(index), height, width), "kernel", labels, values, kinds, names, **options)
+
+    def kernel_planes(self, channels: range, filters: range) -> Cells:
+        depth, height, width = self.kernel
+        pairs = [
+            c * self.shown_out + f
+            for c in range(self.shown_in)
+            if c in channels
+            for f in range(self.shown_out)
+            if f in filters
+        ]
+        return Cells(
+            [pair * depth + z for pair in pairs for z in range(depth)], range(height), range(width)
+        )
+
+    def panel(
+        self, grid: Grid, name: str, sizes: Sizes, wide: bool = False, **options: Any
+    ) -> Panel:
+        """Channels go down and depth across, or with `wide` all planes go across."""
+        plan = self.plan
+        channels = plan.in_channels if grid.role == "input" else plan.out_channels
+        planes = grid.shape[0]
+        shown = min(channels if channels <= 8 else 4, planes)
+        across = planes if wide and plan.rank < 3 else planes // shown
+        if grid.oblique:
+            across = max(shown if plan.rank == 3 or wide else 1, ceil_div(planes, 8))
+        elif across > 8:
+            across = round(planes**0.5 * 1.4)
+        detail = times(sizes) + (f", {channels} channels" if channels > 1 else "")
+        return Panel(grid, name, detail, across, **options)
+
+    def kernel_panel(self, grid: Grid, name: str = "Kernel", flipped: bool = False) -> Panel:
+        detail = times(self.plan.kernel) + ", flipped" * flipped
+        return Panel(grid, name, detail, self.shown_out * self.kernel[0])
+
+    def laid_notes(self) -> list[str]:
+        """What the unusual cells of a laid grid are."""
+        plan, notes = self.plan, []
+        size = times(self.laid_shape[-plan.rank :])
+        if plan.transposed:
+            added = " and ".join(
+                where
+                for style, where in (("inserted", "between"), ("padding", "around"))
+                if style in self.kinds
+            )
+            notes.append(
+                f"The layer’s input is the blue {times(plan.input)}"
+                + (f"; zeros {added} its cells make {size}" if added else "")
+            )
+        elif "copy" in self.kinds:
+            notes.append(f"Padded to {size} with dashed cells that {_COPIES[plan.padding_mode]}")
+        elif "padding" in self.kinds:
+            padded = times([axis.padded for axis in plan.axes])
+            ignored = plan.takes_max or (plan.op == "avg_pool" and not plan.count_include_pad)
+            notes.append(
+                f"Padded to {padded} with dashed {'cells that do not count' if ignored else 'zeros'}"
+            )
+        if "blank" in self.kinds:
+            notes.append("grey cells are the overhang of ceil_mode")
+        if "hatch" in self.kinds:
+            notes.append("hatched cells are never read")
+        return notes
+
+    def note(self, *parts: str) -> str:
+        plan, notes = self.plan, [part for part in parts if part]
+        if plan.weighted and plan.groups > 1:
+            ins = plan.in_channels // plan.groups
+            notes.append(
+                f"{plan.groups} groups: each filter reads {counted(ins, 'channel')} of {plan.in_channels}"
+            )
+        if (self.shown_in, self.shown_out) != (plan.in_channels, plan.out_channels):
+            notes.append("only the first channels are drawn; the sums use all")
+        text = " · ".join(notes)
+        return text[:1].upper() + text[1:]
+
+    def point_at_input(
+        self, grid: Grid, outputs: Grid, laid: bool = True
+    ) -> Callable[[int], Moment]:
+        def moment(flat: int) -> Moment:
+            source = self.source(flat) if laid else flat
+            if source is None:
+                return Moment([], [grid.scatter("input-ring", [flat])], self._filler(flat))
+            fed, count = self.fed_by(source)
+            tops = [outputs.tiles("touched", fed), *grid.solid(flat)]
+            value = self.tensors.x.item(source)
+            name = (
+                INPUT
+                + self.sums.x_name(source)
+                + ("" if self.symbols else f" = {lettering.worked(value)}")
+            )
+            caption = (
+                f"{name}{PLAIN} feeds {OUTPUT}{counted(count, 'output')}"
+                if count
+                else f"{name}{PLAIN} is never read"
+            )
+            if laid and self.home(source) != flat:
+                tops += self.copies(grid, [flat])
+                caption = f"This padding is a copy. {caption}"
+            return Moment([], tops, caption, ("x", source, value))
+
+        return moment
+
+    def _filler(self, flat: int) -> str:
+        kinds = self.kinds
+        if "inserted" in kinds and kinds["inserted"].item(flat):
+            return "An inserted zero: it spaces the inputs out by the stride, and adds nothing."
+        if "blank" in kinds and kinds["blank"].item(flat):
+            return "Overhang: ceil_mode lets the last window reach here, but nothing is counted."
+        return "Padding: it is no part of the input, and adds nothing."
+
+    def copies(self, grid: Grid, flats: list[int]) -> list[Item]:
+        """Arrows to padded cells from the inputs that they copy."""
+        homes = [(self.home(source), n) for n in flats if (source := self.source(n)) is not None]
+        pairs = [(home, copy) for home, copy in homes if home != copy]
+        ends = [(grid.centre(home), grid.centre(copy)) for home, copy in pairs]
+        rings = grid.scatter("origin", sorted({home for home, _ in pairs}))
+        return [rings, beams.arrows("origin", ends, grid.height * 0.3)]
+
+    def point_at_weight(
+        self, grid: Grid, table: Ints, inputs: Grid, reverse: bool = False, laid: bool = True
+    ) -> Callable[[int], Moment]:
+        """`reverse` says that the grid shows the taps in the opposite order to the windows."""
+
+        def moment(flat: int) -> Moment:
+            index = table.item(flat)
+            if index < 0:
+                return Moment(
+                    [], [], "These two channels are in different groups: no weight joins them."
+                )
+            assert self.tensors.w is not None
+            pair, tap = divmod(flat, self.taps)
+            taps = np.unravel_index(self.taps - 1 - tap if reverse else tap, self.kernel)
+            real, cells = [], []
+            for lane, t in zip(self.lanes, taps, strict=True):
+                under = lane.table[t][lane.inputs_read[t] < lane.axis.input]
+                real.append(np.unique(lane.source[under]).tolist())
+                cells.append(under.tolist() if laid else real[-1])
+            depth = (self.laid_shape if laid else self.input)[0]
+            planes = self.planes([pair // self.shown_out], cells[0], depth)
+            value = self.tensors.w.item(index)
+            name = weight_symbol(index) + ("" if self.symbols else f" = {lettering.worked(value)}")
+            caption = (
+                f"{KERNEL}{name}{PLAIN} multiplies {INPUT}{counted(prod(map(len, real)), 'input')}"
+            )
+            marks: list[Item] = [inputs.tiles("touched", Cells(planes, cells[1], cells[2]))]
+            return Moment(marks, grid.solid(flat), caption, ("w", index, value))
+
+        return moment
+
+    def winner(self, output: int) -> int | None:
+        """The laid cell that wins a max pool's window."""
+        patch = self.patch(output)
+        if patch.max() == -np.inf:
+            return None
+        channel, *spans = self.window(output)
+        flat = channel
+        taps = np.unravel_index(patch.argmax(), patch.shape)[1:]
+        for span, tap, size in zip(spans, taps, self.laid_shape, strict=True):
+            flat = flat * size + span[tap]
+        return flat
+
+    def reveal(self, grid: Grid, output: int) -> list[Item]:
+        """Hide the outputs yet to come, unless there are so many that they would stay hidden."""
+        return [grid.cover_from(output)] if grid.count <= limits.STEPS.most else []
+
+    def scene(
+        self,
+        sheet: Sheet,
+        shows: str,
+        step: Callable[[int], Moment],
+        targets: list[Target],
+        steps: int | None = None,
+        poster: int | None = None,
+    ) -> Scene:
+        return Scene(
+            sheet.width,
+            sheet.height,
+            f"{naming.describe(self.plan)} {shows}",
+            sheet.backdrop,
+            steps or self.steps,
+            step,
+            self.middle if poster is None else poster,
+            targets,
+            captioned=self.spec.labels != "none",
+        )

@@ -1,0 +1,68 @@
+"""A grid whose cells add up as the steps go by."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+
+import numpy as np
+
+from kernelwalk.core.matrix import Sparse
+from kernelwalk.core.values import quietly
+from kernelwalk.core.windows import Floats
+from kernelwalk.figures import lettering
+from kernelwalk.figures.grid import Cells, Grid
+from kernelwalk.figures.scene import Item
+
+
+class RunningSums:
+    """The product of a matrix and a vector, one column a step.
+
+    The backdrop holds the finished sums, so a step has to draw only the cells still under way.
+    """
+
+    @quietly
+    def __init__(self, matrix: Sparse, vector: Floats, cells: int, steps: int) -> None:
+        self.matrix = matrix
+        self.bounds: list[int] = np.searchsorted(matrix.rows, np.arange(cells + 1)).tolist()
+        self.columns: list[int] = matrix.cols.tolist()
+        self.amounts: list[float] = (matrix.values * vector.ravel()[matrix.cols]).tolist()
+        spans = [
+            self.columns[a:b] or [steps - 1]
+            for a, b in zip(self.bounds, self.bounds[1:], strict=False)
+        ]
+        self.first = np.array([span[0] for span in spans])
+        self.last = np.minimum([span[-1] for span in spans], steps - 1)
+        self.steps = steps
+
+    def entries(self, cell: int, step: int) -> range:
+        """The matrix entries that a cell has received by the end of a step."""
+        start, stop = self.bounds[cell], self.bounds[cell + 1]
+        return range(
+            start, stop if step >= self.steps - 1 else bisect_right(self.columns, step, start, stop)
+        )
+
+    def total(self, cell: int, step: int) -> float:
+        entries = self.entries(cell, step)
+        return sum(self.amounts[entries.start : entries.stop])
+
+    def number(self, cell: int, step: int) -> str:
+        return lettering.brief(self.total(cell, step))
+
+    def draw(
+        self, grid: Grid, step: int, hot: Cells, text: Callable[[int, int], str]
+    ) -> tuple[list[Item], list[Item]]:
+        """Marks and tops, with `hot` the cells that this step adds to."""
+        unfinished = self.last > step
+        under_way = np.flatnonzero(unfinished & (self.first <= step)).tolist()
+        now = grid.flats(hot)
+        earlier = sorted(set(under_way).difference(now))
+        marks: list[Item] = [
+            grid.cover(unfinished),
+            grid.scatter(f"{grid.role}-fill", earlier),
+            grid.tiles("kernel", hot),
+        ]
+        if not grid.labelled:
+            return marks, []
+        return marks, [
+            grid.write((cell, text(cell, step)) for cell in earlier),
+            grid.write(((cell, text(cell, step)) for cell in now), bold=True),
+        ]

@@ -1,0 +1,283 @@
+"""Each input of a transposed layer stamps a scaled kernel; the stamps add up, and are cropped."""
+
+from dataclasses import replace
+from math import prod
+
+import numpy as np
+
+from kernelwalk.core import matrix, windows
+from kernelwalk.core.plan import Axis, times, uncropped_output
+from kernelwalk.core.values import Tensors
+from kernelwalk.figures import beams, lettering
+from kernelwalk.figures.grid import Cells, Grid, Labels
+from kernelwalk.figures.layout import Box, Column, Panel, Row, Sign, Space, fit
+from kernelwalk.figures.lettering import INPUT, KERNEL, MUTED, OUTPUT, PLAIN, factor
+from kernelwalk.figures.painting import hatching
+from kernelwalk.figures.scene import Item, Moment, Scene, Shape
+from kernelwalk.figures.views.parts import Parts
+from kernelwalk.figures.views.running import RunningSums
+
+_MOST_TRACKED = 60_000
+
+
+def _uncropped(axis: Axis) -> Axis:
+    """The same stamps on a canvas that holds all of them, and the whole output too."""
+    stamped = uncropped_output(axis.input, axis.span, axis.stride)
+    before = min(axis.before, 0)
+    output = max(stamped, axis.before + axis.output) - before
+    return axis._replace(output=output, before=before, after=0, output_padding=0)
+
+
+class Stamps:
+    def __init__(self, parts: Parts) -> None:
+        self.parts, self.plan = parts, parts.plan
+        plan, tensors = parts.plan, parts.tensors
+        assert tensors.w is not None
+        self.axes = [_uncropped(axis) for axis in parts.solid.axes]
+        whole = replace(plan, axes=tuple(self.axes[-plan.rank :]), has_bias=False)
+        windows.check_size(whole)
+        self.whole = Tensors(whole, tensors.x, tensors.w)
+        self.size = tuple(axis.output for axis in self.axes)
+        self.stamps = parts.shown_in * prod(parts.input)
+        self.kept = [
+            range(axis.before - wide.before, axis.before - wide.before + axis.output)
+            for axis, wide in zip(parts.solid.axes, self.axes, strict=True)
+        ]
+        self.finishing = [
+            name
+            for name, needed in (
+                ("crop", any(axis.before or axis.after for axis in plan.axes)),
+                ("pad", any(axis.output_padding for axis in plan.axes)),
+                ("bias", plan.has_bias),
+            )
+            if needed
+        ]
+        cells = parts.shown_out * prod(self.size)
+        self.running = None
+        if whole.multiply_adds <= _MOST_TRACKED and cells <= 3000:
+            self.running = RunningSums(matrix.sparse(self.whole), tensors.x, cells, self.stamps)
+        self.table = parts.weight_table(reverse=plan.flip)
+        self.kernel = parts.kernel_grid(self.table, tensors.w)
+        self.input = parts.input_grid()
+        sums = self.whole.y.reshape(-1, *self.size)
+        self.canvas = parts.channel_grid(
+            sums, "output", str, fills_in=True, labels=self._labels(sums, cells)
+        )
+        self.output = parts.output_grid(fills_in=True) if self.finishing else None
+        self.stamp = self.counts = None
+        self.sheet = fit(
+            self._in_line() if plan.rank == 1 else self._in_rows(),
+            parts.width,
+            parts.note(self._note()),
+            46,
+        )
+
+    def _labels(self, sums: windows.Floats, cells: int) -> Labels | None:
+        parts, running = self.parts, self.running
+        if not parts.symbols:
+            labels = parts.labels(sums[: parts.shown_out], str)
+            return labels and labels._replace(widest=max(labels.widest, 1.5))
+        if running is None:
+            return Labels(lambda _: "", 1)
+        texts = [self._text(cell, self.stamps) for cell in range(cells)]
+        return Labels(texts.__getitem__, max(map(lettering.width, texts)))
+
+    def _text(self, cell: int, step: int) -> str:
+        running = self.running
+        assert running is not None
+        if not self.parts.symbols:
+            return running.number(cell, step)
+        entries, name = running.entries(cell, step), self.parts.sums.x_name
+        if len(entries) > 2 and (self.plan.rank > 1 or len(entries) > 3):
+            return f"{len(entries)} terms"
+        return (
+            " + ".join(name(running.columns[n]) + running.matrix.symbols[n] for n in entries) or "0"
+        )
+
+    def _note(self) -> str:
+        strides = times([axis.stride for axis in self.plan.axes])
+        note = f"Stamps land a stride ({strides}) apart, and overlaps add up"
+        return note + (" · small numbers count the terms in each sum" if self.counts else "")
+
+    def _canvas_panel(self, **options: bool) -> Panel:
+        name = "Sum of stamps" if self.output else "Output"
+        return self.parts.panel(self.canvas, name, self.whole.plan.output, **options)
+
+    def _in_line(self) -> list[Box]:
+        """1-D: each input stands over its stamp, and the output under what it keeps."""
+        parts, axis, length = self.parts, self.axes[2], self.size[2]
+        grids = [self.input, self.canvas, *([self.output] if self.output else [])]
+        self.input.indent, self.input.pitch = (axis.span - 1) / 2 - axis.before, axis.stride
+        if self.output:
+            self.output.indent = self.kept[2].start
+        if self.running and self.canvas.shape[0] == 1 and self.canvas.labels:
+            bounds = self.running.bounds
+            self.counts = Grid(
+                (1, 1, length), "text", Labels(lambda n: f"{MUTED}{bounds[n + 1] - bounds[n]}", 1)
+            )
+            grids.append(self.counts)
+        widest = max((grid.labels.widest for grid in grids if grid.labels), default=1)
+        for grid in grids:
+            grid.reach, grid.labels = length, grid.labels and grid.labels._replace(widest=widest)
+        sums: Box = self._canvas_panel(title_below=True)
+        if self.counts:
+            titled = replace(self._canvas_panel(title_below=True), grid=self.counts, ink="output")
+            sums = Column(Panel(self.canvas), titled, gap=-8, align=0)
+        result = self.output and parts.panel(
+            self.output, "Output", self.plan.output, title_below=True
+        )
+        tower = Column(
+            parts.panel(self.input, "Input", self.plan.input),
+            Space(1.5),
+            sums,
+            result and Space(0),
+            result,
+            gap=0,
+            align=0,
+        )
+        return [Column(parts.kernel_panel(self.kernel, flipped=self.plan.flip), tower, gap=4)]
+
+    def _in_rows(self) -> list[Box]:
+        parts, plan = self.parts, self.plan
+        source = parts.panel(self.input, "Input", plan.input)
+        kernel = parts.kernel_panel(self.kernel, flipped=plan.flip)
+        making: list[Box] = [source, Sign("×"), kernel]
+        if self.kernel.shape[0] == 1 and self.kernel.labels and parts.taps <= 49:
+            blank = Labels(lambda _: "", 2.4 if parts.symbols else self.kernel.labels.widest + 1)
+            self.stamp = replace(self.kernel, labels=blank, values=None)
+            making += [Sign("="), Panel(self.stamp, "Stamp")]
+        adding: list[Box] = [self._canvas_panel()]
+        if self.output:
+            adding += [
+                Sign("→", self.finishing[0]),
+                parts.panel(self.output, "Output", plan.output),
+            ]
+        stacked = Column(*(box for box in making if isinstance(box, Panel)), gap=6, align=0)
+        return [
+            Column(Row(*making), Row(*adding)),
+            Row(stacked, Sign("→"), *adding),
+            Column(Row(*making[:3]), Row(*making[3:], *adding[:1]), Row(*adding[1:]))
+            if self.output
+            else Column(stacked, *adding),
+            Column(stacked, *adding[::2]),
+        ]
+
+    def _stamped(self, step: int) -> tuple[int, Cells]:
+        channel, *position = windows.unravel(step, (self.plan.in_channels, *self.parts.input))
+        layers, rows, cols = (
+            windows.taps(self.plan, a, n) for a, n in zip(self.axes, position, strict=True)
+        )
+        filters = [
+            f for f in range(self.parts.shown_out) if f in self.parts.filters_reading(channel)
+        ]
+        return channel, Cells([f * self.size[0] + z for f in filters for z in layers], rows, cols)
+
+    def step(self, step: int) -> Moment:
+        if step >= self.stamps:
+            return self._finish(self.finishing[step - self.stamps])
+        parts = self.parts
+        channel, hot = self._stamped(step)
+        marks: list[Item] = [self.canvas.tiles("kernel", hot)]
+        texts: list[Item] = []
+        if self.running:
+            marks, texts = self.running.draw(self.canvas, step, hot, self._text)
+        if self.output and self.running:
+            marks.append(self.output.cover(np.ones(self.output.count, bool)))
+        frame = self.canvas.frame("frame", hot)
+        tops: list[Item] = [frame]
+        if self.plan.rank == 1 and hot.planes:
+            tip = beams.outline(self.input.frame("", self.input.cell(step), self.input.inset))
+            feet = self.canvas.tiles("", hot) if self.axes[2].dilation > 1 else frame
+            marks.append(beams.curtain([tip], beams.outlines(feet)))
+        if self.kernel.shape[0] > parts.kernel[0]:
+            planes = parts.kernel_planes(
+                range(channel, channel + 1), parts.filters_reading(channel)
+            )
+            tops.append(self.kernel.frame("frame", planes))
+        x, w = parts.tensors.x.item(step), parts.tensors.w
+        assert w is not None
+        weights = [n for n in self.table[channel].ravel()[:25].tolist() if n >= 0]
+        name = parts.sums.x_name(step)
+        products = [
+            name + matrix.weight_symbol(n) if parts.symbols else lettering.brief(x * w.item(n))
+            for n in weights
+        ]
+        if self.stamp:
+            texts.append(self.stamp.write(enumerate(self._products(step))))
+        more = ", …" if self.table[channel].size > 25 else ""
+        caption = f"{INPUT}{factor(parts.sums.x_text(step))}{PLAIN} × {KERNEL}kernel{PLAIN} adds {KERNEL}{', '.join(products)}{more}"
+        return Moment(marks, tops + texts + self.input.solid(step), caption, ("x", step, x))
+
+    def _products(self, step: int) -> list[str]:
+        parts = self.parts
+        assert parts.tensors.w is not None
+        weights = self.table.ravel().tolist()
+        if parts.symbols:
+            return [parts.sums.x_name(step) + matrix.weight_symbol(n) for n in weights]
+        return [
+            lettering.brief(parts.tensors.x.item(step) * parts.tensors.w.item(n)) for n in weights
+        ]
+
+    def _finish(self, stage: str) -> Moment:
+        parts, plan, canvas, output = self.parts, self.plan, self.canvas, self.output
+        assert output is not None
+        axes = parts.solid.axes
+        counts = [a.output - a.output_padding * (stage == "crop") for a in axes]
+        layers, rows, cols = (kept[: max(n, 0)] for kept, n in zip(self.kept, counts, strict=True))
+        kept = Cells(
+            [f * self.size[0] + z for f in range(parts.shown_out) for z in layers], rows, cols
+        )
+        marks: list[Item] = []
+        if canvas.tiled and output.tiled:
+            dropped = sorted(set(range(canvas.count)).difference(canvas.flats(kept)))
+            marks += [
+                canvas.scatter("faded", dropped),
+                Shape("hatch", hatching(canvas), canvas.corners_of(dropped)),
+            ]
+            added = np.ones((parts.shown_out, *parts.output), bool)
+            added[(slice(None), *(slice(max(a.output - a.output_padding, 0)) for a in axes))] = (
+                False
+            )
+            if stage != "bias" and plan.has_bias:
+                marks.append(output.cover(np.ones_like(added)))
+            elif stage == "crop":
+                marks.append(output.cover(added))
+            elif stage == "pad":
+                marks.append(output.scatter("touched", np.flatnonzero(added).tolist()))
+        crop = " and ".join(dict.fromkeys(f"{a.before} before, {a.after} after" for a in plan.axes))
+        captions = {
+            "crop": f"Padding crops the sum ({crop}), leaving {OUTPUT}{times([max(n, 0) for n in counts[-plan.rank :]])}",
+            "pad": f"Output padding keeps {times([a.output_padding for a in plan.axes])} more at the end: {OUTPUT}{times(plan.output)}",
+            "bias": f"Last, each output channel adds its {KERNEL}bias",
+        }
+        return Moment(marks, [canvas.frame("frame", kept)], captions[stage])
+
+    def scene(self) -> Scene:
+        parts = self.parts
+        result = self.output or self.canvas
+
+        def point_at_output(flat: int) -> Moment:
+            return Moment(
+                [self.input.tiles("touched", parts.input_cells(flat))],
+                result.solid(flat),
+                parts.sums(flat),
+            )
+
+        weight = parts.point_at_weight(
+            self.kernel, self.table, self.input, reverse=True, laid=False
+        )
+        targets = [
+            self.input.target("input"),
+            result.target("output", point_at_output),
+            self.kernel.target("kernel", weight),
+        ]
+        depth, height, width = parts.input
+        middle = (depth // 2 * height + height // 2) * width + width // 2
+        shows = "Each input stamps a scaled copy of the kernel, and the stamps add up."
+        return parts.scene(
+            self.sheet, shows, self.step, targets, self.stamps + len(self.finishing), middle
+        )
+
+
+def stamp(parts: Parts) -> Scene:
+    return Stamps(parts).scene()

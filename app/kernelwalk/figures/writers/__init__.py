@@ -1,0 +1,1 @@
+"""Each writer draws a scene in one format. None knows any convolution."""

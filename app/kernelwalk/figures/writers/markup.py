@@ -1,0 +1,117 @@
+"""Shapes, text and pictures as SVG elements, for files and for the player."""
+
+from base64 import b64encode
+from collections.abc import Iterable
+from html import escape
+from io import BytesIO
+
+from kernelwalk.figures import lettering
+from kernelwalk.figures.scene import Form, Item, Picture, Shape, Text
+from kernelwalk.figures.theme import DASH, STYLES, Palette
+
+ROOT_ATTRIBUTES = (
+    "font-family=\"'Source Sans Pro','Source Sans 3',Calibri,'Helvetica Neue',Arial,sans-serif\""
+    ' text-anchor="middle" stroke-linejoin="round"'
+)
+
+
+def _relative(form: Form) -> str:
+    """Path data that continues from wherever the pen stands, and so serves every copy."""
+    parts: list[str] = []
+    pen_x = pen_y = 0.0
+    for polygon in form:
+        command = "m"
+        for x, y in polygon:
+            # Steps between rounded points, so that the rounding cannot add up.
+            x, y = round(x, 1), round(y, 1)
+            parts.append(f"{command}{round(x - pen_x, 1):g} {round(y - pen_y, 1):g}")
+            pen_x, pen_y, command = x, y, " "
+        if len(polygon) > 2:
+            parts.append("z")
+            pen_x, pen_y = round(polygon[0][0], 1), round(polygon[0][1], 1)
+    return "".join(parts).replace(" -", "-")
+
+
+def _absolute(form: Form) -> str:
+    return "".join(
+        [
+            "M" + " ".join([f"{x} {y}" for x, y in polygon]) + "z" * (len(polygon) > 2)
+            for polygon in form
+        ]
+    )
+
+
+class Markup:
+    def __init__(self, palette: Palette) -> None:
+        self.palette = palette
+        self._styles: dict[str, str] = {}
+        self._forms: dict[int, tuple[Form, str]] = {}
+        self._inks = [
+            (mark, f'</tspan><tspan fill="{palette[ink]}">') for mark, ink in lettering.INKS.items()
+        ]
+
+    def __call__(self, items: Iterable[Item]) -> str:
+        parts = []
+        for item in items:
+            if isinstance(item, Shape):
+                if item.at and item.form:
+                    parts.append(f'<path {self.style(item.style)} d="{self.path(item)}"/>')
+            else:
+                parts.append(self._text(item) if isinstance(item, Text) else self._image(item))
+        return "".join(parts)
+
+    def style(self, name: str) -> str:
+        if name not in self._styles:
+            style, colours = STYLES[name], self.palette
+            text = f'fill="{colours[style.fill] if style.fill else "none"}"'
+            text += f' fill-opacity="{style.opacity:.2f}"' * (style.opacity < 1)
+            text += f' stroke="{colours[style.stroke]}"' if style.stroke else ""
+            text += f' stroke-width="{style.width}"' * (style.width != 1)
+            text += f' stroke-dasharray="{DASH[0]} {DASH[1]}"' * style.dashed
+            self._styles[name] = text + f' class="glide {name}"' * style.glides
+        return self._styles[name]
+
+    def path(self, shape: Shape) -> str:
+        if shape.at == ((0, 0),):
+            return _absolute(shape.form)
+        # Grids hand out the same form again and again. Holding it keeps its id its own.
+        if id(shape.form) not in self._forms:
+            self._forms[id(shape.form)] = shape.form, _relative(shape.form)
+        relative = self._forms[id(shape.form)][1]
+        return "".join([f"M{x} {y}{relative}" for x, y in shape.at])
+
+    def _text(self, text: Text) -> str:
+        parts = []
+        for string, x, y in text.strings:
+            content, fitted = string, ""
+            if not string.isalnum():
+                content = escape(string, quote=False)
+                if not string.isprintable():
+                    for mark, span in self._inks:
+                        content = content.replace(mark, span)
+                    content = f"<tspan>{content}</tspan>".removeprefix("<tspan></tspan>")
+            if text.fitted:
+                length = lettering.width(string, text.size, text.bold)
+                fitted = f' textLength="{length:.1f}" lengthAdjust="spacingAndGlyphs"'
+            if string:
+                parts.append(f'<text x="{x}" y="{y}"{fitted}>{content}</text>')
+        if not parts:
+            return ""
+        look = ' font-weight="600"' * text.bold + f' text-anchor="{text.anchor}"' * (
+            text.anchor != "middle"
+        )
+        return (
+            f'<g font-size="{text.size}" fill="{self.palette[text.ink]}"{look}>{"".join(parts)}</g>'
+        )
+
+    def _image(self, picture: Picture) -> str:
+        png = BytesIO()
+        picture.image.save(png, "PNG", compress_level=1)
+        columns, rows = picture.image.size
+        (ax, ay), (dx, dy), (x, y) = picture.across, picture.down, picture.corner
+        matrix = f"{ax / columns:.5g} {ay / columns:.5g} {dx / rows:.5g} {dy / rows:.5g} {x} {y}"
+        rendering = ' image-rendering="optimizeSpeed"' if ax >= columns or dy >= rows else ""
+        return (
+            f'<image width="{columns}" height="{rows}" transform="matrix({matrix})"{rendering} '
+            f'xlink:href="data:image/png;base64,{b64encode(png.getvalue()).decode()}"/>'
+        )

@@ -1,0 +1,109 @@
+"""Vector PDF with its fonts embedded, and a page to each step."""
+
+from collections.abc import Iterable
+from functools import cache
+from io import BytesIO
+from threading import Lock
+
+from reportlab.lib.utils import ImageReader
+from reportlab.pdfbase import pdfmetrics
+from reportlab.pdfbase.ttfonts import TTFont
+from reportlab.pdfgen.canvas import FILL_NON_ZERO, Canvas
+
+from kernelwalk.figures import lettering
+from kernelwalk.figures.scene import Item, Picture, Shape, Text
+from kernelwalk.figures.theme import DASH, STYLES, Palette
+from kernelwalk.figures.writers.film import Film
+
+POINTS_PER_PIXEL = 0.75
+_ANCHORS = {"start": 0, "middle": 0.5, "end": 1}
+# reportlab's fonts are global, and read their files through one shared cursor.
+_FONT_LOCK = Lock()
+
+
+@cache
+def _font(bold: bool) -> str:
+    name = "KernelwalkBold" if bold else "Kernelwalk"
+    pdfmetrics.registerFont(TTFont(name, lettering.FONT_FILES[bold]))
+    return name
+
+
+def _shape(canvas: Canvas, shape: Shape, palette: Palette) -> None:
+    style, path = STYLES[shape.style], canvas.beginPath()
+    for x, y in shape.at:
+        for (dx, dy), *rest in shape.form:
+            path.moveTo(x + dx, -y - dy)
+            for dx, dy in rest:
+                path.lineTo(x + dx, -y - dy)
+            if len(rest) > 1:
+                path.close()
+    canvas.setFillColor(palette[style.fill or "paper"], alpha=style.opacity)
+    canvas.setStrokeColor(palette[style.stroke or "paper"])
+    canvas.setLineWidth(style.width)
+    canvas.setLineJoin(1)
+    canvas.setDash(list(DASH) if style.dashed else [])
+    canvas.drawPath(path, stroke=bool(style.stroke), fill=bool(style.fill), fillMode=FILL_NON_ZERO)
+
+
+def _text(canvas: Canvas, text: Text, palette: Palette) -> None:
+    for string, x, y in text.strings:
+        line = canvas.beginText(
+            x - lettering.width(string, text.size, text.bold) * _ANCHORS[text.anchor], -y
+        )
+        line.setFont(_font(text.bold), text.size)
+        for run, ink in lettering.runs(string, text.ink):
+            line.setFillColor(palette[ink])
+            line.textOut(run)
+        canvas.drawText(line)
+
+
+def _picture(canvas: Canvas, picture: Picture) -> None:
+    (x, y), (across, _), (shear, down) = picture.corner, picture.across, picture.down
+    canvas.transform(across, 0, -shear, down, x + shear, -y - down)
+    canvas.drawImage(ImageReader(picture.image.convert("RGB")), 0, 0, 1, 1)
+
+
+def _draw(canvas: Canvas, items: Iterable[Item], palette: Palette) -> None:
+    for item in items:
+        canvas.saveState()
+        if isinstance(item, Text):
+            _text(canvas, item, palette)
+        elif isinstance(item, Picture):
+            _picture(canvas, item)
+        elif item.at and item.form:
+            _shape(canvas, item, palette)
+        canvas.restoreState()
+
+
+def write(film: Film) -> bytes:
+    file, scale = BytesIO(), (film.zoom or 1) * POINTS_PER_PIXEL
+    size = film.width * scale, film.height * scale
+    with _FONT_LOCK:
+        canvas = Canvas(file, size, invariant=True, pageCompression=1, initialFontName=_font(False))
+        canvas.setTitle(film.description)
+        canvas.setCreator("Kernelwalk")
+        canvas.setAuthor("")
+        canvas.setSubject("")
+        # The backdrop is stored once, as two forms. A form cannot hold reportlab's transparency.
+        shared = {
+            name: items
+            for name, items in film.backdrop._asdict().items()
+            if all(not isinstance(item, Shape) or STYLES[item.style].opacity == 1 for item in items)
+        }
+        for name, items in shared.items():
+            canvas.beginForm(name, 0, -film.height, film.width, 0)
+            _draw(canvas, items, film.palette)
+            canvas.endForm()
+        for frame in film.frames:
+            canvas.transform(scale, 0, 0, scale, 0, size[1])
+            canvas.setFillColor(film.palette["paper"])
+            canvas.rect(0, -film.height, film.width, film.height, stroke=0, fill=1)
+            for name, moving in (("under", frame.marks), ("over", frame.tops)):
+                if name in shared:
+                    canvas.doForm(name)
+                else:
+                    _draw(canvas, getattr(film.backdrop, name), film.palette)
+                _draw(canvas, moving, film.palette)
+            canvas.showPage()
+        canvas.save()
+    return file.getvalue()

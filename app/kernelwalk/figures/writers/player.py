@@ -1,0 +1,88 @@
+"""A scene as the data that `<kernelwalk-figure>` plays, and the script that plays it."""
+
+import json
+from collections.abc import Iterable
+from functools import cache
+from html import escape
+from typing import Any
+
+from kernelwalk import assets
+from kernelwalk.figures import lettering
+from kernelwalk.figures.options import Look
+from kernelwalk.figures.scene import Scene
+from kernelwalk.figures.theme import CSS_PALETTE, CSS_VARIABLES
+from kernelwalk.figures.writers.film import check_step
+from kernelwalk.figures.writers.markup import Markup
+
+PAGE = 32
+"""Moments that the player fetches at a time."""
+_SPANS = [(mark, f'</span><span class="{ink}">') for mark, ink in lettering.INKS.items()]
+
+
+@cache
+def script() -> str:
+    """One file with no imports, so that it also runs from file://."""
+    styles = f":host{{{CSS_VARIABLES}}}" + " ".join(
+        (assets.STATIC / "player.css").read_text("utf-8").split()
+    )
+    source = (assets.STATIC / "player.js").read_text("utf-8")
+    return source.replace('"@STYLES@"', json.dumps(styles)).replace("@BUILD@", assets.build())
+
+
+def _caption(text: str) -> str:
+    text = escape(text, quote=False)
+    for mark, span in _SPANS:
+        text = text.replace(mark, span)
+    return f"<span><span>{text}</span></span>"
+
+
+def moments(scene: Scene, indices: Iterable[int]) -> dict[int, Any]:
+    markup, drawn = Markup(CSS_PALETTE), {}
+    for index in indices:
+        moment = scene.moment(index)
+        drawn[index] = [
+            markup(moment.marks),
+            markup(moment.tops),
+            _caption(moment.caption),
+            moment.edit,
+        ]
+    return drawn
+
+
+def page(scene: Scene, number: int) -> dict[int, Any]:
+    return moments(scene, range(number * PAGE, min((number + 1) * PAGE, scene.moments)))
+
+
+def payload(scene: Scene, look: Look, whole: bool = False) -> dict[str, Any]:
+    """Unless `whole`, only the moments needed to start: the player asks for the rest by the page."""
+    check_step(scene, look.step)
+    markup = Markup(CSS_PALETTE)
+    return {
+        "description": scene.description,
+        "width": scene.width,
+        "height": scene.height,
+        "under": markup(scene.backdrop.under),
+        "over": markup(scene.backdrop.over),
+        "steps": scene.steps,
+        "poster": scene.poster,
+        "step": look.step,
+        "fps": look.fps,
+        "theme": look.theme,
+        "caption": look.caption is not False,
+        "pageSize": PAGE,
+        "targets": [
+            {
+                "name": target.name,
+                "corners": target.corners,
+                "rows": target.rows,
+                "cols": target.cols,
+                "cellWidth": target.cell_width,
+                "down": target.down,
+                "first": first,
+            }
+            for target, first in zip(scene.targets, scene.first_moments, strict=True)
+        ],
+        "moments": moments(
+            scene, range(scene.moments) if whole else sorted({look.step or 0, scene.poster})
+        ),
+    }

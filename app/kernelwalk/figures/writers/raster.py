@@ -1,0 +1,190 @@
+"""Frames as pixels. Each form and glyph is antialiased once, and then only pasted."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from io import BytesIO
+from itertools import pairwise
+
+from PIL import Image, ImageDraw
+
+from kernelwalk.core import limits
+from kernelwalk.figures import lettering
+from kernelwalk.figures.scene import Form, Item, Moment, Picture, Point, Shape, Text
+from kernelwalk.figures.theme import DASH, STYLES, Style, rgb
+from kernelwalk.figures.writers.film import Film
+
+_DEFAULT_ZOOM = 2
+_PHASES = 4
+"""Places within a pixel at which a form or a glyph can start."""
+_ANCHORS = {"start": 0, "middle": 0.5, "end": 1}
+_KEPT_PIXELS = 8_000_000
+
+Sprite = tuple[Image.Image, int, int]
+"""A mask, and its offset from the place where it is drawn."""
+
+
+def _dashes(points: Sequence[Point], on: float, off: float) -> Iterator[list[Point]]:
+    travelled = 0.0
+    for (x0, y0), (x1, y1) in pairwise(points):
+        length = math.hypot(x1 - x0, y1 - y0)
+        start = -(travelled % (on + off))
+        while start < length:
+            if start + on > 0:
+                ends = (max(start, 0) / length, min(start + on, length) / length)
+                yield [(x0 + (x1 - x0) * t, y0 + (y1 - y0) * t) for t in ends]
+            start += on + off
+        travelled += length
+
+
+def _stroke(draw: ImageDraw.ImageDraw, points: Sequence[Point], width: float) -> None:
+    # Quadrilaterals, since Pillow's wide lines are a whole number of pixels thick on one axis.
+    half = max(width - 1, 0.01) / 2
+    for (x0, y0), (x1, y1) in pairwise(points):
+        if length := math.hypot(x1 - x0, y1 - y0):
+            dx, dy = (x1 - x0) * half / length, (y1 - y0) * half / length
+            corners = [
+                (x0 - dx - dy, y0 - dy + dx),
+                (x1 + dx - dy, y1 + dy + dx),
+                (x1 + dx + dy, y1 + dy - dx),
+                (x0 - dx + dy, y0 - dy - dx),
+            ]
+            draw.polygon(corners, 255)
+
+
+class Painter:
+    def __init__(self, film: Film) -> None:
+        self.film, self.zoom = film, film.zoom or _DEFAULT_ZOOM
+        self.size = round(film.width * self.zoom), round(film.height * self.zoom)
+        limits.PIXELS.check(self.size[0] * self.size[1] * max(len(film.frames), 20), "width")
+        self.samples = 4 if self.zoom < 1.5 else 3 if self.zoom < 3 else 2
+        self.colours = {name: rgb(colour) for name, colour in film.palette.items()}
+        self._sprites: dict[object, Sprite] = {}
+        self._kept = 0
+        self.under = Image.new("RGB", self.size, self.colours["paper"])
+        self.draw(self.under, film.backdrop.under)
+        self.over = Image.new("RGBA", self.size)
+        self.draw(self.over, film.backdrop.over)
+
+    def frame(self, moment: Moment) -> Image.Image:
+        image = self.under.copy()
+        self.draw(image, moment.marks)
+        image.paste(self.over, mask=self.over)
+        self.draw(image, moment.tops)
+        return image
+
+    def draw(self, image: Image.Image, items: Iterable[Item]) -> None:
+        for item in items:
+            if isinstance(item, Shape):
+                self._shape(image, item)
+            elif isinstance(item, Text):
+                self._text(image, item)
+            else:
+                self._picture(image, item)
+
+    def _paste(self, image: Image.Image, colour: str, sprite: Sprite, x: int, y: int) -> None:
+        mask, left, top = sprite
+        ink = (*self.colours[colour], 255)[: len(image.mode)]
+        image.paste(ink, (x + left, y + top, x + left + mask.width, y + top + mask.height), mask)
+
+    def _keep(self, key: object, sprite: Sprite) -> None:
+        self._kept += sprite[0].width * sprite[0].height
+        if self._kept > _KEPT_PIXELS:
+            self._sprites, self._kept = {}, 0
+        self._sprites[key] = sprite
+
+    def _shape(self, image: Image.Image, shape: Shape) -> None:
+        style = STYLES[shape.style]
+        for x, y in shape.at if shape.form else ():
+            left, across = divmod(round(x * self.zoom * _PHASES), _PHASES)
+            top, down = divmod(round(y * self.zoom * _PHASES), _PHASES)
+            for colour, outline in ((style.fill, False), (style.stroke, True)):
+                if colour:
+                    key = (shape.form, shape.style, outline, across, down)
+                    if key not in self._sprites:
+                        self._keep(
+                            key,
+                            self._mask(
+                                shape.form, style, outline, (across / _PHASES, down / _PHASES)
+                            ),
+                        )
+                    self._paste(image, colour, self._sprites[key], left, top)
+
+    def _mask(self, form: Form, style: Style, outline: bool, phase: Point) -> Sprite:
+        zoom, samples = self.zoom, self.samples
+        xs, ys = zip(*(point for polygon in form for point in polygon), strict=True)
+        margin = style.width * zoom + 2
+        left, top = math.floor(min(xs) * zoom - margin), math.floor(min(ys) * zoom - margin)
+        size = math.ceil(max(xs) * zoom + margin) - left, math.ceil(max(ys) * zoom + margin) - top
+        if not outline and size[0] * size[1] > 10_000:
+            samples = 2  # large fills are pale or paper-coloured, so their edges barely show
+        mask = Image.new("L", (size[0] * samples, size[1] * samples))
+        draw, scale = ImageDraw.Draw(mask), zoom * samples
+        for polygon in form:
+            points = [
+                ((x * zoom + phase[0] - left) * samples, (y * zoom + phase[1] - top) * samples)
+                for x, y in polygon
+            ]
+            if not outline:
+                draw.polygon(points, round(255 * style.opacity))
+                continue
+            points += points[:1] if len(points) > 2 else []
+            for line in (
+                _dashes(points, DASH[0] * scale, DASH[1] * scale) if style.dashed else [points]
+            ):
+                _stroke(draw, line, style.width * scale)
+        return mask.reduce(samples), left, top
+
+    def _glyph(self, letter: str, size: float, bold: bool, phase: int) -> Sprite:
+        # Drawn large and reduced: hinting would shift strokes off the places that other formats use.
+        samples = 3 if size < 40 else 1
+        font = lettering.font(round(size * samples, 1), bold)
+        left, top, right, bottom = (
+            round(edge / samples) for edge in font.getbbox(letter, anchor="ls")
+        )
+        left, top = left - 1, top - 1
+        mask = Image.new("L", ((right + 2 - left) * samples, (bottom + 1 - top) * samples))
+        ImageDraw.Draw(mask).text(
+            (phase * samples // 3 - left * samples, -top * samples), letter, 255, font, "ls"
+        )
+        return mask.reduce(samples), left, top
+
+    def _text(self, image: Image.Image, text: Text) -> None:
+        size = text.size * self.zoom
+        for string, x, y in text.strings:
+            pen = x * self.zoom - lettering.width(string, size, text.bold) * _ANCHORS[text.anchor]
+            for run, ink in lettering.runs(string, text.ink):
+                for letter in run:
+                    if letter != " ":
+                        left, phase = divmod(round(pen * 3), 3)
+                        key = (letter, size, text.bold, phase)
+                        if key not in self._sprites:
+                            self._keep(key, self._glyph(*key))
+                        self._paste(image, ink, self._sprites[key], left, round(y * self.zoom))
+                    pen += lettering.width(letter, size, text.bold)
+
+    def _picture(self, image: Image.Image, picture: Picture) -> None:
+        x, y, across, shear, down = (
+            self.zoom * n for n in (*picture.corner, picture.across[0], *picture.down)
+        )
+        source = picture.image.convert("RGBA")
+        fitting = min(source.width, max(round(across), 1)), min(source.height, max(round(down), 1))
+        source = source.resize(fitting, Image.Resampling.BOX)
+        left, top = math.floor(x + shear), math.floor(y)
+        size = math.ceil(across - shear) + 1, math.ceil(down) + 1
+        per_x, per_y, slope = source.width / across, source.height / down, shear / down
+        inverse = (
+            per_x,
+            -per_x * slope,
+            per_x * (left - x - slope * (top - y)),
+            0,
+            per_y,
+            per_y * (top - y),
+        )
+        placed = source.transform(size, Image.Transform.AFFINE, inverse)
+        image.paste(placed, (left, top), placed)
+
+
+def write(film: Film) -> bytes:
+    file = BytesIO()
+    Painter(film).frame(film.frames[0]).save(file, "PNG", compress_level=4)
+    return file.getvalue()

@@ -1,0 +1,107 @@
+"""SVG that plays without a script, or one still of plain shapes and text."""
+
+from collections.abc import Sequence
+from html import escape
+
+from kernelwalk.figures.scene import Item, Shape
+from kernelwalk.figures.theme import STYLES
+from kernelwalk.figures.writers.film import Film
+from kernelwalk.figures.writers.markup import ROOT_ATTRIBUTES, Markup
+
+_GLIDE = 0.3
+"""The share of a step that a mark spends on the move."""
+_REDUCED_MOTION = (
+    "<style>@media(prefers-reduced-motion:reduce)"
+    "{.kw-moving{display:none}.kw-still{display:inline}}</style>"
+)
+
+
+class _Animator:
+    def __init__(self, film: Film, markup: Markup) -> None:
+        self.film, self.markup = film, markup
+        count = len(film.frames)
+        self.loop = f'dur="{count / film.fps:.3f}s" repeatCount="indefinite"'
+        times = [f"{(n + part) / count:.5g}" for n in range(count) for part in (0, _GLIDE)]
+        self.key_times = ";".join([*times, "1"])
+
+    def layer(self, frames: Sequence[list[Item]], glides_first: bool) -> str:
+        """Marks that keep their make-up glide. All else goes on a strip that jumps frame by frame."""
+        gliding = [
+            [item for item in items if isinstance(item, Shape) and STYLES[item.style].glides]
+            for items in frames
+        ]
+        tracks = []
+        if len({len(shapes) for shapes in gliding}) == 1:
+            tracks = [self._track(shapes) for shapes in zip(*gliding, strict=True)]
+        if tracks and all(tracks):
+            frames = [
+                [
+                    item
+                    for item in items
+                    if not (isinstance(item, Shape) and STYLES[item.style].glides)
+                ]
+                for items in frames
+            ]
+        else:
+            tracks = []
+        strip = self._strip(frames)
+        return "".join([*tracks, strip] if glides_first else [strip, *tracks])
+
+    def _strip(self, frames: Sequence[list[Item]]) -> str:
+        if not any(frames):
+            return ""
+        pitch = 4 * self.film.height  # well clear of the view, however it is letterboxed
+        cells = [
+            f'<g transform="translate(0 {n * pitch})">{self.markup(items)}</g>'
+            for n, items in enumerate(frames)
+        ]
+        shifts = ";".join([f"0 {-n * pitch}" for n in range(len(frames))])
+        return (
+            f'<g transform="translate(0 {-self.film.poster * pitch})"><animateTransform attributeName="transform" '
+            f'calcMode="discrete" values="{shifts}" {self.loop}/>{"".join(cells)}</g>'
+        )
+
+    def _track(self, shapes: Sequence[Shape]) -> str:
+        """One path that takes each of these places in turn, or nothing if it cannot."""
+        poster = shapes[self.film.poster]
+        make_up = {(shape.style, len(shape.at), len(shape.form)) for shape in shapes}
+        if len(make_up) > 1 or not poster.at:
+            return ""
+        if len(poster.at) == 1 and all(shape.form is poster.form for shape in shapes):
+            x, y = poster.at[0]
+            element, attribute = "animateTransform", "transform"
+            values = [
+                f"{round(shape.at[0][0] - x, 1)} {round(shape.at[0][1] - y, 1)}" for shape in shapes
+            ]
+        else:
+            element, attribute = "animate", "d"
+            values = [self.markup.path(shape) for shape in shapes]
+        held = ";".join([values[0], *(f"{value};{value}" for value in values)])
+        return (
+            f'<path {self.markup.style(poster.style)} d="{self.markup.path(poster)}"><{element} '
+            f'attributeName="{attribute}" values="{held}" keyTimes="{self.key_times}" {self.loop}/></path>'
+        )
+
+
+def write(film: Film) -> bytes:
+    markup = Markup(film.palette)
+    poster = film.frames[film.poster]
+    marks, tops, style = markup(poster.marks), markup(poster.tops), ""
+    if len(film.frames) > 1:
+        animator, style = _Animator(film, markup), _REDUCED_MOTION
+        marks, tops = (
+            f'<g class="kw-still" display="none">{still}</g><g class="kw-moving">{moving}</g>'
+            for still, moving in (
+                (marks, animator.layer([frame.marks for frame in film.frames], False)),
+                (tops, animator.layer([frame.tops for frame in film.frames], True)),
+            )
+        )
+    zoom = film.zoom or 1
+    return (
+        '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
+        f'width="{round(film.width * zoom)}" height="{round(film.height * zoom)}" '
+        f'viewBox="0 0 {film.width} {film.height}" role="img" {ROOT_ATTRIBUTES}>'
+        f"<title>{escape(film.description)}</title>{style}"
+        f'<rect width="{film.width}" height="{film.height}" fill="{film.palette["paper"]}"/>'
+        f"{markup(film.backdrop.under)}{marks}{markup(film.backdrop.over)}{tops}</svg>"
+    ).encode()

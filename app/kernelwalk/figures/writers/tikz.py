@@ -1,0 +1,147 @@
+"""A LaTeX document for pdflatex, with one TikZ picture to a page and a page to each step."""
+
+import re
+import textwrap
+import unicodedata
+import zlib
+from collections.abc import Iterable
+
+from kernelwalk.figures import lettering
+from kernelwalk.figures.scene import Item, Picture, Shape, Text
+from kernelwalk.figures.theme import DASH, STYLES
+from kernelwalk.figures.writers.film import Film
+from kernelwalk.figures.writers.pdf import POINTS_PER_PIXEL
+
+_MATHS = {"×": r"\times", "−": "-", "·": r"\cdot", "→": r"\rightarrow", "←": r"\leftarrow", "∞": r"\infty", "≈": r"\approx", "÷": r"\div", "Σ": r"\Sigma", "∂": r"\partial", "′": r"\prime", "<": "<", ">": ">", "|": "|", "\\": r"\backslash", "{": r"\{", "}": r"\}"}  # fmt: skip
+_ESCAPES = (
+    {letter: f"${{{maths}}}$" for letter, maths in _MATHS.items()}
+    | {letter: "\\" + letter for letter in "#$%&_"}
+    | {
+        "^": r"\^{}",
+        "~": r"\~{}",
+        '"': "''",
+        "…": r"\dots{}",
+        "’": "'",
+        "“": "``",
+        "”": "''",
+        "–": "--",
+    }
+)
+_SUBSCRIPT = re.compile("([₀-₉]+(?:,[₀-₉]+)*)")
+_ANCHORS = {"start": "base west", "middle": "base", "end": "base east"}
+_PICTURE_SIDE = 320
+
+
+def escape(text: str) -> str:
+    """Any text as text. A letter that pdflatex has no glyph for loses its accent, or becomes ?."""
+    parts = []
+    for n, part in enumerate(_SUBSCRIPT.split(text)):
+        if n % 2:
+            parts.append(rf"\textsubscript{{{unicodedata.normalize('NFKD', part)}}}")
+            continue
+        for letter in part:
+            bare = unicodedata.normalize("NFKD", letter)[0]
+            known = _ESCAPES.get(letter) or _ESCAPES.get(bare)
+            parts.append(known or (bare if " " <= bare <= "~" else "?"))
+    return "".join(parts)
+
+
+def _colour(name: str) -> str:
+    return "kw" + name.replace("-", "")
+
+
+def _shape(shape: Shape, scale: float) -> list[str]:
+    style, options = STYLES[shape.style], []
+    if style.fill:
+        options += [f"fill={_colour(style.fill)}", f"fill opacity={style.opacity:.2f}"]
+    if style.stroke:
+        options += [f"draw={_colour(style.stroke)}", f"line width={style.width * scale:.2f}bp"]
+    if style.dashed:
+        options.append(f"dash pattern=on {DASH[0] * scale:.2f}bp off {DASH[1] * scale:.2f}bp")
+    start = rf"\path[{','.join(options)}]"
+    # TikZ takes time quadratic in a path's length, so each copy is a path of its own.
+    return [
+        start
+        + "\n".join(
+            "--".join(f"({x + dx:.1f},{y + dy:.1f})" for dx, dy in polygon)
+            + "--cycle" * (len(polygon) > 2)
+            for polygon in shape.form
+        )
+        + ";"
+        for x, y in (shape.at if shape.form else ())
+    ]
+
+
+def _text(text: Text, scale: float) -> list[str]:
+    size = text.size * scale * 0.97
+    font = rf"\sffamily\fontsize{{{size:.1f}}}{{{size:.1f}}}\selectfont" + r"\bfseries" * text.bold
+    lines = []
+    for string, x, y in text.strings:
+        content = "".join(
+            rf"\textcolor{{{_colour(ink)}}}{{{escape(run)}}}"
+            for run, ink in lettering.runs(string, text.ink)
+        )
+        if text.fitted and content:
+            width = lettering.width(string, text.size, text.bold) * scale
+            content = rf"\resizebox{{{width:.1f}bp}}{{\height}}{{{content}}}"
+        lines.append(
+            rf"\node[anchor={_ANCHORS[text.anchor]},font={font}] at ({x:g},{y:g}) {{{content}}};"
+        )
+    return lines
+
+
+def _picture(picture: Picture, scale: float) -> list[str]:
+    """TikZ has no images of its own, so this is an inline PDF image."""
+    image = picture.image.convert("RGB")
+    image = image.resize((min(image.width, _PICTURE_SIDE), min(image.height, _PICTURE_SIDE)))
+    (x, y), (across, _), (shear, down) = picture.corner, picture.across, picture.down
+    matrix = " ".join(f"{n * scale:.2f}" for n in (across, 0, -shear, down, shear, -down))
+    data = "\n".join(textwrap.wrap(zlib.compress(image.tobytes()).hex(" ", 48), 100))
+    return [
+        rf"\node at ({x:g},{y:g}) {{\pdfliteral{{q {matrix} cm BI /W {image.width} /H {image.height}",
+        f"/CS /RGB /BPC 8 /F [/AHx /Fl] ID\n{data}> EI Q}}}};",
+    ]
+
+
+def _draw(items: Iterable[Item], scale: float) -> list[str]:
+    lines = []
+    for item in items:
+        if isinstance(item, Shape):
+            lines += _shape(item, scale)
+        else:
+            lines += _text(item, scale) if isinstance(item, Text) else _picture(item, scale)
+    return lines
+
+
+def write(film: Film) -> bytes:
+    scale = (film.zoom or 1) * POINTS_PER_PIXEL
+    width, height = f"{film.width * scale:.2f}bp", f"{film.height * scale:.2f}bp"
+    lines = [
+        f"% {escape(film.description)}",
+        r"\documentclass{article}",
+        rf"\usepackage[paperwidth={width},paperheight={height},margin=0pt]{{geometry}}",
+        r"\usepackage{lmodern,tikz}",
+        r"\pagestyle{empty}\parindent=0pt\topskip=0pt",
+        r"% To use a step in your own document, copy from here to \begin{document}, and its picture.",
+        *(
+            rf"\definecolor{{{_colour(name)}}}{{HTML}}{{{value[1:].upper()}}}"
+            for name, value in film.palette.items()
+        ),
+        rf"\tikzset{{kernelwalk/.style={{x={scale:.4f}bp,y=-{scale:.4f}bp,line join=round,inner sep=0,outer sep=0}}}}",
+        r"\def\kwunder{",
+        rf"\useasboundingbox (0,0) rectangle ({film.width},{film.height - 0.1});",
+        rf"\fill[kwpaper] (0,0) rectangle ({film.width},{film.height});",
+        *_draw(film.backdrop.under, scale),
+        r"}\def\kwover{",
+        *_draw(film.backdrop.over, scale),
+        "}",
+        r"\begin{document}",
+    ]
+    for frame in film.frames:
+        lines += [
+            r"\begin{tikzpicture}[kernelwalk]\kwunder",
+            *_draw(frame.marks, scale),
+            r"\kwover",
+        ]
+        lines += [*_draw(frame.tops, scale), r"\end{tikzpicture}\newpage"]
+    return "\n".join([*lines, r"\end{document}", ""]).encode()

@@ -1,0 +1,1 @@
+"""The guide and the practice questions."""

@@ -1,0 +1,42 @@
+"""The Jinja environment behind every page and HTML file."""
+
+import re
+from collections.abc import Mapping
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from kernelwalk import assets
+from kernelwalk.core.plan import times
+
+_TERM = re.compile(r"(·?)\{([^}]+)\}")
+_INKS = {"i": "input", "k": "kernel", "k′": "kernel", "o": "output"}
+
+
+def maths(part: str, numbers: Mapping[str, int] | None = None) -> Markup:
+    """Part of a formula as HTML, in symbols or with its numbers, in the figures' colours."""
+
+    def term(match: re.Match[str]) -> str:
+        dot, name = match.groups()
+        ink = f' class="{_INKS[name]}"' if name in _INKS else ""
+        if numbers is None:
+            return f"<var{ink}>{name}</var>"
+        return f"{dot}<span{ink}>{numbers[name]}</span>".replace("-", "−")
+
+    return Markup(_TERM.sub(term, escape(part.replace("}·(", "}(") if numbers is None else part)))
+
+
+environment = Environment(
+    loader=FileSystemLoader(assets.TEMPLATES),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+environment.globals["build"] = assets.build
+environment.filters |= {"times": times, "thousands": "{:,}".format, "maths": maths}
+
+
+def render(template: str, /, **context: object) -> str:
+    return environment.get_template(template).render(context)

@@ -1,0 +1,1 @@
+"""The page at /: its state, its controls and its examples."""

@@ -1,0 +1,110 @@
+"""What the explorer's controls show for a state."""
+
+from typing import NamedTuple
+
+from kernelwalk.core.errors import InputError
+from kernelwalk.core.plan import AXIS_NAMES
+from kernelwalk.spec.layer import IDLE_FIELDS
+from kernelwalk.spec.sizes import padding_text, parse_padding, parse_sizes, sizes_text
+from kernelwalk.web.explorer.state import State
+
+_LONGEST_SHOWN = 4000
+_SIZES = {
+    # field: label, symbol, the slider's ends
+    "input": ("Input", "i", 1, 16),
+    "kernel": ("Kernel", "k", 1, 7),
+    "stride": ("Stride", "s", 1, 5),
+    "dilation": ("Dilation", "d", 1, 4),
+    "padding": ("Padding", "p", 0, 6),
+    "output_padding": ("Output padding", "a", 0, 4),
+    "output_size": ("Output size", "o", 1, 12),
+}
+
+
+class Slider(NamedTuple):
+    label: str
+    value: int
+    least: int
+    most: int
+    template: str
+    """The field's text, with {} where this slider's value goes."""
+
+
+class Size(NamedTuple):
+    field: str
+    symbol: str
+    in_force: str
+    linked: Slider
+    per_axis: list[Slider]
+
+
+def _numbers(state: State, field: str, rank: int) -> list[tuple[int, ...]]:
+    """Per axis: one number, or padding's two. An impossible layer still has these."""
+    if state.plan:
+        attribute = "output" if field == "output_size" else field
+        if field == "padding":
+            return [(axis.before, axis.after) for axis in state.plan.axes]
+        return [(getattr(axis, attribute),) for axis in state.plan.axes]
+    least = _SIZES[field][2]
+    try:
+        text = state.fields.get(field, least)
+        parsed = (
+            parse_padding(text)
+            if field == "padding"
+            else [(n,) for n in parse_sizes(text, field, least)]
+        )
+    except InputError:
+        parsed = ""
+    numbers = (
+        [(least,) * (2 if field == "padding" else 1)] if isinstance(parsed, str) else list(parsed)
+    )
+    return (numbers * rank)[:rank]
+
+
+def rank_of(state: State) -> int:
+    try:
+        return (
+            state.plan.rank
+            if state.plan
+            else len(parse_sizes(state.fields.get("input"), "input", 0))
+        )
+    except InputError:
+        return 2
+
+
+def _size(state: State, field: str, rank: int) -> Size:
+    label, symbol, least, most = _SIZES[field]
+    numbers = _numbers(state, field, rank)
+    largest = max(map(max, numbers))
+    # A large layer keeps its slider's range while it is dragged within it.
+    most = next((end for end in (most, 64, 512) if largest <= end), largest)
+    per_axis = []
+    for n, name in enumerate(AXIS_NAMES[rank]):
+        for side, value in enumerate(numbers[n]):
+            parts = [
+                ":".join("{}" if (m, s) == (n, side) else str(v) for s, v in enumerate(axis))
+                for m, axis in enumerate(numbers)
+            ]
+            where = f"{name} {('before', 'after')[side]}" if field == "padding" else name
+            per_axis.append(Slider(where, value, least, most, "x".join(parts)))
+    if field == "padding":
+        in_force = padding_text((axis[0], axis[-1]) for axis in numbers)
+    else:
+        in_force = sizes_text((axis[0] for axis in numbers), collapse=field != "input")
+    template = "x".join(["{}"] * (rank if field == "input" else 1))
+    return Size(field, symbol, in_force, Slider(label, largest, least, most, template), per_axis)
+
+
+def sizes(state: State) -> list[Size]:
+    hidden = IDLE_FIELDS[state.op] | ({"output_size"} if state.op == "conv_transpose" else set())
+    rank = rank_of(state)
+    return [_size(state, field, rank) for field in _SIZES if field not in hidden]
+
+
+def texts(state: State) -> dict[str, str]:
+    """Each field as its box shows it. A picture is too long for any."""
+    shown = {}
+    for name, value in state.fields.items():
+        if isinstance(value, str) and (len(value) <= _LONGEST_SHOWN or state.error):
+            shown[name] = value
+    return shown

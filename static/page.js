@@ -1,0 +1,145 @@
+// A form whose state is its URL. The server works out each change, and this puts the result in place.
+
+export const figure = /** @type {Player} */ (document.querySelector("kernelwalk-figure"));
+export const form = /** @type {HTMLFormElement} */ (document.getElementById("page"));
+const LONGEST_FIELD = 2500;
+const PAGE_ONLY = ["pin", "speed", "compare", "want"];
+
+/** @type {Fields} */ let fields = {};
+/** @type {Fields[]} */ let waiting = [];
+/** @type {Reply} */ let latest = JSON.parse(document.getElementById("opening")?.textContent ?? "");
+let busy = false;
+let remembering = 0;
+
+/** @param {Fields} some @param {(name: string, value: any) => unknown} keep @returns {Fields} */
+const only = (some, keep) => Object.fromEntries(Object.entries(some).filter(([name, value]) => keep(name, value)));
+/** @param {string} _ @param {any} value */
+const fitsUrl = (_, value) => typeof value === "string" && value.length <= LONGEST_FIELD;
+
+/** @param {Fields} some */
+export const queryOf = (some) =>
+  `${new URLSearchParams(only(some, fitsUrl))}`.replace(/%2C|%3A/g, decodeURIComponent);
+
+/** What the figure on show is made from. */
+export function shown() {
+  const drawn = only(fields, (name) => !PAGE_ONLY.includes(name) && !latest.omit.includes(name));
+  return { ...latest, fields: drawn, linkable: Object.entries(drawn).every((entry) => fitsUrl(...entry)) };
+}
+
+/**
+ * Make an element like another, leaving alone what the user is in the middle of.
+ * @param {Node} old @param {Node} fresh
+ */
+function morph(old, fresh) {
+  if (old.nodeName !== fresh.nodeName) return old.parentNode?.replaceChild(fresh, old);
+  if (!(old instanceof HTMLElement && fresh instanceof HTMLElement)) {
+    if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
+    return;
+  }
+  if ("kept" in old.dataset) return;
+  const dragged = old.matches("[type=range]:active");
+  const isField = old.matches("input:not([type=file],[type=checkbox]),textarea,select");
+  const value = isField && /** @type {HTMLInputElement} */ (fresh).value;
+  if (!old.isEqualNode(fresh) && !dragged) {
+    for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name) && name !== "open") old.removeAttribute(name);
+    for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+    const children = [...fresh.childNodes];
+    while (old.childNodes.length > children.length) old.lastChild?.remove();
+    children.forEach((child, n) => (old.childNodes[n] ? morph(old.childNodes[n], child) : old.append(child)));
+  }
+  const input = /** @type {HTMLInputElement} */ (old);
+  if (value !== false && !dragged && input.value !== value && old !== typing) input.value = value;
+}
+
+/** The box that holds text which the server has not seen yet. @type {EventTarget | null} */
+let typing = null;
+
+/** Numbers too many for a URL stay in the history entry, so reload and Back keep them. */
+function remember(replace = false) {
+  const url = `${location.pathname}?${queryOf(fields)}`;
+  const large = only(fields, (name, value) => !fitsUrl(name, value));
+  const same = url === location.pathname + location.search && Object.keys(large).length === 0;
+  history[replace || same ? "replaceState" : "pushState"](large, "", url);
+}
+
+/** @param {Reply} reply */
+function present(reply) {
+  latest = reply;
+  fields = only({ ...fields, ...reply.changes }, (_, value) => value !== "");
+  document.documentElement.dataset.theme = fields.theme ?? "";
+  if (reply.scene) figure.show(reply.scene, { ...shown().fields, ...(figure.narrow && { width: 360 }) }, fields);
+  else figure.fail(reply.message ?? "");
+  if (!reply.regions) return;
+  const template = document.createElement("template");
+  template.innerHTML = reply.regions;
+  for (const region of [...template.content.children]) morph(document.getElementById(region.id) ?? region, region);
+}
+
+/**
+ * One request is in flight at a time, and of a dragged slider's values only the last one waits.
+ * @param {Fields} changes @param {"now" | "settled" | "replace"} when to write the history entry
+ */
+export async function change(changes, when = "now") {
+  const names = `${Object.keys(changes)}`;
+  if (when === "settled" && `${Object.keys(waiting.at(-1) ?? {})}` === names) waiting.pop();
+  waiting.push(changes);
+  clearTimeout(remembering);
+  if (busy) return;
+  busy = true;
+  form.ariaBusy = "true";
+  figure.wait();
+  for (let next; (next = waiting.shift()); ) {
+    try {
+      const plain = Object.values(next).every((value) => typeof value === "string");
+      const apply = plain ? `${new URLSearchParams(next)}` : next;
+      const asked = { ...fields, apply, ...(figure.narrow && { narrow: 1 }) };
+      present(await (await figure.ask(form.dataset.route ?? "", asked)).json());
+      delete form.dataset.offline;
+    } catch (error) {
+      waiting = [];
+      form.dataset.offline = "";
+      figure.fail(/** @type {Error} */ (error).message);
+    }
+  }
+  busy = false;
+  form.ariaBusy = "false";
+  if (when === "settled") remembering = setTimeout(remember, 300);
+  else remember(when === "replace");
+}
+
+/** @param {string} query */
+const parsed = (query) => Object.fromEntries(new URLSearchParams(query));
+
+form.addEventListener("input", ({ target }) => {
+  const { dataset, value } = /** @type {HTMLInputElement} */ (target);
+  if (dataset.field) change({ [dataset.field]: dataset.template?.replaceAll("{}", value) }, "settled");
+  else typing = target;
+});
+form.addEventListener("change", ({ target }) => {
+  const input = /** @type {HTMLInputElement} */ (target);
+  typing = null;
+  if (input.name && input.form === form && !("manual" in input.dataset)) change({ [input.name]: input.value });
+});
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const button = /** @type {HTMLButtonElement | null} */ (event.submitter);
+  if (button?.name === "apply") change(parsed(button.value));
+});
+figure.addEventListener("kernelwalk-resize", () => change({}, "replace"));
+figure.addEventListener("kernelwalk-move", (event) => {
+  fields = only({ ...fields, .../** @type {CustomEvent} */ (event).detail }, (_, value) => value !== "");
+  clearTimeout(remembering);
+  remembering = setTimeout(remember, 150, true);
+});
+addEventListener("popstate", () => {
+  fields = { ...parsed(location.search), ...history.state };
+  change({}, "replace");
+});
+
+if (Object.keys(history.state ?? {}).length) {
+  fields = { ...parsed(location.search), ...history.state };
+  change({}, "replace");
+} else if (figure.narrow) {
+  fields = latest.changes;
+  change({}, "replace");
+} else present(latest);
