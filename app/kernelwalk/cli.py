@@ -48,7 +48,7 @@ def _with_fields(*models: type[Spec]) -> Callable[[Command], Command]:
             option = typer.Option(
                 f"--{flag}/--no-{flag}" if is_switch else f"--{flag}", help=field.description
             )
-            annotation = Annotated[bool | None if is_switch else str | None, option]  # type: ignore[misc,valid-type]
+            annotation = Annotated[bool | None if is_switch else str | None, option]  # type: ignore[valid-type]
             parameters.setdefault(
                 name,
                 inspect.Parameter(
@@ -63,11 +63,12 @@ def _with_fields(*models: type[Spec]) -> Callable[[Command], Command]:
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:
-    """The options that were set. A value of @FILE, or @- for standard input, stands for its text."""
+    """The options that were set. @FILE, or @- for standard input, stands for its text."""
     given = {name: value for name, value in options.items() if value is not None}
     for name, value in given.items():
         if isinstance(value, str) and value.startswith("@"):
-            with typer.open_file(value[1:], encoding="utf-8-sig") as file:
+            source = sys.stdin.fileno() if value == "@-" else value[1:]
+            with open(source, encoding="utf-8-sig") as file:  # noqa: PTH123
                 given[name] = file.read(limits.PASTED_TEXT.most + 1)
     return given
 
@@ -110,9 +111,8 @@ def shape(json: AsJson = False, **fields: Any) -> None:
         axes = f"  ({', '.join(line['axes'])})" * (len(line["axes"]) < len(answer["input"]))
         print(f"  {line['formula']}{axes}\n  {line['filled']}")
     channels = f"channels {answer['in_channels']} → {answer['out_channels']}"
-    print(
-        f"{channels}, {answer['parameters']:,} parameters, {answer['multiply_adds']:,} multiply-adds"
-    )
+    work = f"{answer['parameters']:,} parameters, {answer['multiply_adds']:,} multiply-adds"
+    print(f"{channels}, {work}")
     for note in answer["notes"]:
         print(f"- {note}")
     return None
@@ -155,12 +155,12 @@ def figure(
 
 @_with_fields(NetworkSpec)
 def network(json: AsJson = False, **fields: Any) -> None:
-    """Print a network's shapes, parameters and receptive fields. Exits 1 if the shapes do not fit."""
+    """Print a network's shapes, parameters and receptive fields. Exits 1 on a misfit."""
     answer = report(analyse(NetworkSpec.parse(_given(fields))))
     if json:
         _print_json(answer)
     else:
-        rows = [
+        rows: list[tuple[str, ...]] = [
             ("name", "layer", "output", "channels", "parameters", "multiply-adds", "field", "jump")
         ]
         rows += [
@@ -188,6 +188,28 @@ def network(json: AsJson = False, **fields: Any) -> None:
             print(f"- {note}")
     if answer.problem:
         raise InputError("layers", answer.problem.message)
+
+
+@app.command()
+def site(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write the files.")],
+    chapters: Annotated[Path | None, typer.Option(help="Your own folder of chapters.")] = None,
+    copy_chapters: Annotated[
+        bool, typer.Option("--copy-chapters", help="First fill --chapters with the built-in ones.")
+    ] = False,
+    server: Annotated[
+        str | None, typer.Option(help="The URL of a Kernelwalk, for explorer and practice links.")
+    ] = None,
+) -> None:
+    """Write the guide as static files, whose figures work with no server."""
+    from kernelwalk.learn import site
+
+    if copy_chapters:
+        if chapters is None:
+            raise InputError("chapters", "Name the folder to fill, as in --chapters my-course.")
+        site.copy_chapters(chapters)
+    site.write_site(folder, site.site_files(chapters, server))
+    print(folder / "index.html")
 
 
 def main() -> None:

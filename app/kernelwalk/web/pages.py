@@ -2,6 +2,7 @@
 
 from fastapi import FastAPI, Request, Response
 
+from kernelwalk.web import guide
 from kernelwalk.web.explorer.page import explorer, update
 from kernelwalk.web.rendering import page
 
@@ -13,4 +14,6 @@ async def docs(request: Request) -> Response:
 def add_routes(app: FastAPI) -> None:
     app.add_route("/update", update, ["GET", "POST"], include_in_schema=False)
     app.add_route("/", explorer, include_in_schema=False)
+    app.add_route("/guide", guide.contents, include_in_schema=False)
+    app.add_route("/guide/{slug}", guide.chapter, include_in_schema=False)
     app.add_route("/docs", docs, include_in_schema=False)

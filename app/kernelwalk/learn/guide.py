@@ -1,0 +1,124 @@
+"""The guide: a folder of chapter templates, and the pages made from it."""
+
+import re
+import traceback
+from pathlib import Path
+from typing import NamedTuple
+
+from jinja2 import FileSystemLoader, StrictUndefined, TemplateError, TemplateSyntaxError
+from jinja2.sandbox import SandboxedEnvironment
+from markupsafe import Markup
+
+from kernelwalk import assets, templating
+from kernelwalk.core.errors import InputError
+from kernelwalk.learn import paper
+from kernelwalk.learn.guide_examples import LayerExample, NetworkExample, refusal
+from kernelwalk.learn.guide_figures import Edition, Figures
+from kernelwalk.learn.guide_maths import typeset
+
+CHAPTERS = assets.TEMPLATES / "guide" / "chapters"
+_FILE_NAME = re.compile(r"([0-9]+)-([a-z0-9][a-z0-9-]*)\.html")
+_OPENING = re.compile(r'<h1>([^{}]+?)</h1>\s*(?:<p class="lead">([^{}]+?)</p>)?')
+
+
+class Chapter(NamedTuple):
+    number: int
+    slug: str
+    title: str
+    lead: Markup
+    file: Path
+
+
+def _read_chapters(folder: Path) -> list[Chapter]:
+    """In the order of the files' numbers. A file whose name starts with _ or . is no chapter."""
+    found: dict[str, tuple[int, Path]] = {}
+    for file in sorted(folder.iterdir()):
+        if file.suffix != ".html" or file.name.startswith(("_", ".")):
+            continue
+        if not (name := _FILE_NAME.fullmatch(file.name)):
+            raise InputError("chapters", f"{file}: name a chapter as in 25-my-topic.html.")
+        if name[2] in found or name[2] == "index":
+            raise InputError("chapters", f"{file}: the name {name[2]} is taken. Choose another.")
+        found[name[2]] = int(name[1]), file
+    if not found:
+        raise InputError("chapters", f"{folder} has no chapter, such as 10-window.html.")
+    chapters = []
+    for number, slug in enumerate(sorted(found, key=found.__getitem__), start=1):
+        file = found[slug][1]
+        if not (opening := _OPENING.search(file.read_text("utf-8-sig"))):
+            raise InputError(
+                "chapters", f"{file}: begin with a plain title, as in <h1>Stride</h1>."
+            )
+        title = Markup(opening[1]).striptags()
+        chapters.append(Chapter(number, slug, title, typeset(opening[2] or ""), file))
+    return chapters
+
+
+def _located(error: Exception, file: Path) -> InputError:
+    """A chapter's fault, with the file and line that its author has to open."""
+    place, line = str(file), None
+    for frame in traceback.extract_tb(error.__traceback__):
+        if frame.filename.endswith(".html"):
+            place, line = frame.filename, frame.lineno
+    message = error.message if isinstance(error, TemplateSyntaxError) else str(error)
+    return InputError("chapters", f"{place}{f', line {line}' if line else ''}: {message}")
+
+
+class Guide:
+    def __init__(self, folder: Path = CHAPTERS) -> None:
+        self.chapters = {chapter.slug: chapter for chapter in _read_chapters(folder)}
+        # Chapters pass from one lecturer to the next, so they get the helpers and no more.
+        self._jinja = SandboxedEnvironment(
+            loader=FileSystemLoader(folder, encoding="utf-8-sig"),
+            autoescape=True,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        self._jinja.filters |= templating.environment.filters
+        self._jinja.globals |= {
+            "layer": LayerExample,
+            "network": NetworkExample,
+            "refusal": refusal,
+            "paper": {"x": paper.PAPER_X, "w": paper.PAPER_W, "figures": paper.PAPER_FIGURES},
+        }
+
+    def contents(self, edition: Edition, missing: bool = False) -> str:
+        return self._page("guide/contents.html", edition, missing=missing)
+
+    def chapter(self, slug: str, edition: Edition) -> str:
+        chapter, ordered = self.chapters[slug], [None, *self.chapters.values(), None]
+        return self._page(
+            "guide/chapter.html",
+            edition,
+            chapter=chapter,
+            text=self._text(chapter, edition),
+            previous=ordered[chapter.number - 1],
+            next=ordered[chapter.number + 1],
+        )
+
+    def _page(self, template: str, edition: Edition, **context: object) -> str:
+        chapters = self.chapters.values()
+        return templating.render(
+            template, edition=edition, base=edition.base, chapters=chapters, **context
+        )
+
+    def _text(self, chapter: Chapter, edition: Edition) -> Markup:
+        def see(slug: str, words: str) -> str:
+            """A link, or just its words if that chapter was taken out."""
+            if slug not in self.chapters:
+                return words
+            return Markup('<a href="{}">{}</a>').format(edition.link(slug), words)
+
+        def practice(*topics: str) -> str:
+            if edition.app is None:
+                return ""
+            link = f"{edition.app}practice?topics={','.join(topics)}"
+            return Markup(templating.render("guide/practice.html", link=link))
+
+        figure = Figures(edition, chapter.number)
+        try:
+            template = self._jinja.get_template(chapter.file.name)
+            return typeset(template.render(figure=figure, see=see, practice=practice))
+        except (TemplateError, ValueError, TypeError, ArithmeticError, LookupError) as error:
+            raise _located(error, chapter.file) from error
