@@ -386,11 +386,12 @@ ${'<svg aria-hidden="true"></svg>'.repeat(4)}<input class="editor" aria-label="N
         this.#pointed = index;
         this.#draw();
       };
-      stage.onclick = (event) => {
+      stage.onclick = async (event) => {
         if (event.target === this.#part(".editor")) return;
         const cell = this.#cellAt(event);
         const again = cell && !this.#playing && cell.index === (this.#pinned ?? this.step);
         this.#grid = cell?.grid ?? 0;
+        if (again) await Promise.all(this.#pages.values());
         if (!(again && this.#edit())) this.#go(!cell || again ? this.step : cell.index, !cell && this.#playing);
       };
       // The caption only ever grows within a scene, so the controls below it keep still.

@@ -44,7 +44,7 @@ class Shape(TypedDict):
     """For an adaptive pool, its widest window."""
     stride: Sizes
     dilation: Sizes
-    padding: list[tuple[int, int]]
+    padding: list[Sizes]
     """Resolved: `[before, after]` on each axis."""
     output_padding: Sizes
     effective_kernel: Sizes
@@ -197,7 +197,8 @@ class MatrixSpec(LayerSpec):
 
 @documented
 class Matrix(TypedDict):
-    shape: tuple[int, int]
+    shape: Sizes
+    """Rows and columns."""
     values: Nested
     """One number per entry; for `patches`, a list of rows."""
     rows: NotRequired[list[int]]

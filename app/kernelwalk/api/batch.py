@@ -26,7 +26,7 @@ class Job(NamedTuple):
 
 
 def _table_rows(text: str) -> Iterator[Row]:
-    """The header is the first row with a cell that says `file`, so a title above it does no harm."""
+    """The header is the first row with a cell that says `file`, so a title does no harm."""
     for delimiter in ",;\t|":
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         header = next((row for row in reader if "file" in map(as_name, row)), None)
@@ -44,8 +44,8 @@ def _table_rows(text: str) -> Iterator[Row]:
             continue
         for n, cell in cells.items():
             if n >= len(names) or not names[n]:
-                message = f"{place}: {quoted(cell)} has no column. Quote any cell that holds “{delimiter}”."
-                raise InputError("file", message)
+                advice = f"Quote any cell that holds “{delimiter}”."
+                raise InputError("file", f"{place}: {quoted(cell)} has no column. {advice}")
         fields = {names[n]: cell for n, cell in cells.items()}
         if "fps" in fields:  # a spreadsheet's decimal comma
             fields["fps"] = fields["fps"].replace(",", ".")

@@ -40,7 +40,7 @@ def default_bias(shape: Sizes) -> Floats:
 
 
 def default_dy(shape: Sizes) -> Floats:
-    return _scrambled(shape, (1, 2, -1), 1234)
+    return np.resize(np.array([1.0, -1, 2, 1, 2, -2, 3]), shape)
 
 
 def picture(shape: Sizes) -> Floats:

@@ -19,7 +19,7 @@ def frustum(base: Sequence[Point], tip: Sequence[Point]) -> list[Item]:
         # Wound alike, overlapping faces fill as one and do not cancel.
         turn = (c[0] - a[0]) * (d[1] - b[1]) - (c[1] - a[1]) * (d[0] - b[0])
         faces.append((a, b, c, d) if turn >= 0 else (b, a, d, c))
-    return [Shape("beam", tuple(faces)), Shape("ray", tuple(zip(base, tip, strict=True)))]
+    return [Shape("cone", tuple(faces))]
 
 
 def curtain(upper: Sequence[Sequence[Point]], lower: Sequence[Sequence[Point]]) -> Shape:
@@ -33,12 +33,14 @@ def outlines(shape: Shape, copy: int = 0) -> list[list[Point]]:
 
 
 def arrows(style: str, pairs: Sequence[tuple[Point, Point]], margin: float) -> Shape:
-    """Arrows between centres, stopping `margin` short of each so that digits stay clear."""
+    """Arrows between centres, set `margin` to one side so that they pass the digits by."""
     lines = []
     for (x0, y0), (x1, y1) in pairs:
         start, end = complex(x0, y0), complex(x1, y1)
         unit = (end - start) / abs(end - start)
-        start, end = start + unit * margin, end - unit * margin
+        start, end = start + unit * 1j * margin, end + unit * 1j * margin
+        foot = (start - unit * 2j, start + unit * 2j)
+        lines.append(tuple((round(p.real, 1), round(p.imag, 1)) for p in foot))
         for tail in (start, end - unit * (4 + 3j), end - unit * (4 - 3j)):
             lines.append(tuple((round(p.real, 1), round(p.imag, 1)) for p in (tail, end)))
     return Shape(style, tuple(lines))

@@ -15,7 +15,7 @@ LEGIBLE = 14
 """The height of the smallest cell that holds digits."""
 PLANE_NAME_SIZE = 11
 _SMALLEST_TILE = 6
-_MOST_TILES = 3000
+MOST_TILES = 3000
 _SQUASH, _SHEAR = 0.56, 0.42
 
 
@@ -53,12 +53,15 @@ class Grid:
     plane_names: Callable[[int], Sequence[str]] | None = None
     """Longest first; the first that fits is used."""
     ramp: str | None = None
+    """grey or rgb, to shade like a picture."""
+    shaded: bool = True
+    """Whether tiles too small for their digits are tinted by value."""
     fills_in: bool = False
     """Whether a cover may hide its cells, leaving their outlines."""
     oblique: bool = False
     least: float = 0
     most: float = 60
-    zoom: float = 1
+    tallest: float = 60
     aspect: float = 1
     pitch: float = 1
     indent: float = 0
@@ -68,12 +71,16 @@ class Grid:
     def __post_init__(self) -> None:
         limits.DRAWN_SLICES.check(self.shape[0], "input")
         self.count = self.shape[0] * self.shape[1] * self.shape[2]
-        self._patterns: dict[object, Form] = {}
+
+    def merge_colours(self) -> None:
+        """Show three planes as the red, green and blue of one picture."""
+        if self.shape[0] == 3:
+            self.shape, self.ramp, self.count = (1, *self.shape[1:]), "rgb", self.count // 3
 
     def cell_size(self, scale: float) -> tuple[float, float, float]:
         """A cell's width and height, and how far each row sits left of the one above."""
         _, rows, cols = self.shape
-        side = min(max(scale * self.zoom, self.least), self.most)
+        side = min(max(scale, self.least), self.most)
         height, shear = (side * _SQUASH, side * _SHEAR) if self.oblique else (side, 0)
         width = side * self.aspect
         if self.labels and height >= LEGIBLE - 0.5:
@@ -81,6 +88,7 @@ class Grid:
         if side >= _SMALLEST_TILE:
             even = 2 if side >= LEGIBLE else 1  # so that centres are whole numbers
             width, height, shear = round(width / even) * even, round(height), round(shear)
+        height = min(height, self.tallest)
         # A strip of very many cells stays thick enough to see.
         if cols > 8 * rows and rows * height < 12:
             height = 12 / rows
@@ -93,7 +101,7 @@ class Grid:
         width, height, shear = self.cell_size(scale)
         gap = min(max(4, width / 3), 12) if planes > 1 else 0
         named = self.plane_names and planes > 1 and not self.oblique and cols * width >= 24
-        heading = PLANE_NAME_SIZE + 4 if named else 0
+        heading = PLANE_NAME_SIZE + 5 if named else 0
         return (self.reach or cols) * width + rows * shear, rows * height, gap, heading
 
     def extent(self, scale: float, across: int) -> tuple[float, float]:
@@ -108,13 +116,14 @@ class Grid:
         width, height, gap, heading = self._plane_size(scale)
         down = ceil_div(planes, across)
         self.headed = bool(heading)
+        self._patterns: dict[object, Form] = {}
         self.corners: list[Point] = []
         for plane in range(planes):
             row, col = (plane % down, plane // down) if self.oblique else divmod(plane, across)
             left = x + col * (width + gap) + rows * self.shear + self.indent * self.width
             self.corners.append((round(left), round(y + heading + row * (height + gap + heading))))
         self.stride = self.width * self.pitch
-        self.tiled = min(self.width, self.height) >= _SMALLEST_TILE and self.count <= _MOST_TILES
+        self.tiled = min(self.width, self.height) >= _SMALLEST_TILE and self.count <= MOST_TILES
         self.labelled = bool(self.labels) and self.tiled and self.height >= LEGIBLE
         self.font = _font_size(self.height * (1.2 if self.oblique else 1))
         if self.labels:
@@ -126,18 +135,20 @@ class Grid:
         )
         self._whole = all(type(n) is int for n in (self.stride, self.height, self.shear))
         self.tile: Form = (self.block(1, 1, self.inset),)
+        self._spot = self.tile if self.tiled else self.frame("", self.cell(0)).form
 
     @property
     def inset(self) -> float:
-        return 1.5 if self.height >= 20 else 0.5 if self.tiled else 0
+        return 1.5 if self.height >= 20 else 0.5 if self.height >= LEGIBLE else 0
 
     def block(self, rows: int, cols: int, inset: float = 0) -> tuple[Point, ...]:
         """The outline of some cells from their top left corner, drawn `inset` inside them."""
         slope = self.shear / self.height
-        side = inset * (1 + slope * slope) ** 0.5
+        side = round(2 * inset * (1 + slope * slope) ** 0.5) / 2
         right, bottom = (cols - 1) * self.stride + self.width - side, rows * self.height - inset
         corners = ((side, inset), (right, inset), (right, bottom), (side, bottom))
-        return tuple((round(x - y * slope, 1), round(y, 1)) for x, y in corners)
+        lean = round(inset * slope), round(rows * self.shear - inset * slope, 1 - self.tiled)
+        return tuple((round(x - lean[n // 2], 1), round(y, 1)) for n, (x, y) in enumerate(corners))
 
     def corner(self, plane: int, row: int, col: int) -> Point:
         x, y = self.corners[plane]
@@ -155,6 +166,10 @@ class Grid:
         x, y = self.corner(*self.locate(flat))
         return x + (self.width - self.shear) / 2, y + self.height / 2
 
+    def outline(self, flat: int) -> list[Point]:
+        x, y = self.corner(*self.locate(flat))
+        return [(round(x + dx), round(y + dy)) for dx, dy in self._spot[0]]
+
     def cell(self, flat: int) -> Cells:
         plane, row, col = self.locate(flat)
         return Cells((plane,), range(row, row + 1), range(col, col + 1))
@@ -171,7 +186,7 @@ class Grid:
         if not (planes and rows and cols):
             return Shape(style, (), ())
         if not self.tiled:
-            return self.frame(style, cells, 0)
+            return self.frame(style, cells)
         top, left = rows[0], cols[0]
         if isinstance(rows, range) and isinstance(cols, range):
             key: object = (len(rows), rows.step, len(cols), cols.step)
@@ -200,8 +215,7 @@ class Grid:
         return Shape(style, self._patterns[key], [self.corner(p, rows[0], cols[0]) for p in planes])
 
     def scatter(self, style: str, flats: Iterable[int]) -> Shape:
-        form = self.tile if self.tiled else self.frame(style, self.cell(0)).form
-        return Shape(style, form, self.corners_of(flats))
+        return Shape(style, self._spot, self.corners_of(flats))
 
     def write(
         self, texts: Iterable[tuple[int, str]], ink: str = "text", bold: bool = False
@@ -217,7 +231,7 @@ class Grid:
         return Text(strings, self.font, ink, bold)
 
     def solid(self, flat: int, text: str | None = None) -> list[Item]:
-        """One cell picked out in its role's strong colour. Nothing, if it is not among those shown."""
+        """One cell in its role's strong colour. Nothing, if it is not among those shown."""
         if flat >= self.count:
             return []
         items: list[Item] = [self.scatter(f"{self.role}-solid", [flat])]
@@ -225,6 +239,13 @@ class Grid:
             label = self.labels.text(flat) if text is None else text
             items.append(self.write([(flat, label)], "paper", bold=True))
         return items
+
+    def touch(self, cells: Cells) -> list[Item]:
+        """Cells in the kernel's colour, labels and all, to go on top of the rest."""
+        if not (self.labels and self.labelled):
+            return [self.tiles("kernel" if self.tiled else "touched", cells)]
+        text = self.labels.text
+        return [self.tiles("kernel", cells), self.write((n, text(n)) for n in self.flats(cells))]
 
     def cover_from(self, flat: int) -> Shape:
         """Hide this cell and all later ones."""

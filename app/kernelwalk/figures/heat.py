@@ -44,6 +44,9 @@ def shade(values: Floats, ramp: str, absent: Bools | None = None) -> list[Image.
         low, high = -max(-low, high), max(-low, high)
     elif ramp in ("grey", "rgb") and low >= 0 and 64 < high <= 255:
         low, high = 0, 255  # these are a picture's own tones
+    elif ramp in ("grey", "rgb") and low < 0 < high:  # a few strong edges must not dim the rest
+        high = float(np.quantile(abs(shown.ravel()[:: shown.size // 5000 + 1]), 0.99)) or high
+        low, values = -high, values.clip(-high, high)
     elif low == high:
         low, high = (0, 2 * high) if high > 0 else (low, low + 1)
     levels = ((values / 2 - low / 2) * (_TOP / (high / 2 - low / 2)) + 0.5).astype(np.uint8)

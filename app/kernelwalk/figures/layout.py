@@ -166,7 +166,7 @@ def fit(arrangements: Sequence[Box], width: int, note: str = "", largest: int = 
     room = width - 2 * _MARGIN
     lines = lettering.wrap(note, _NOTE_SIZE, room) if note else []
     footer = len(lines) * _NOTE_LINE + 8 * bool(lines)
-    tallest = 480 - 2 * _MARGIN - min(footer, 2 * _NOTE_LINE)
+    tallest = min(480, width + 40) - 2 * _MARGIN - min(footer, 2 * _NOTE_LINE)
     first = _SCALES.index(largest)
 
     def overflows(box: Box, scale: float) -> bool:
@@ -176,7 +176,7 @@ def fit(arrangements: Sequence[Box], width: int, note: str = "", largest: int = 
     best, scale = arrangements[0], 0.0
     while not scale and tallest < 4000:
         for box in arrangements:
-            if scale >= 30 or overflows(box, max(scale * 1.15, _SCALES[-1])):
+            if scale >= 28 or overflows(box, max(scale * 1.15, _SCALES[-1])):
                 continue
             fitting = bisect_left(_SCALES, True, first, key=lambda s: not overflows(box, s))
             best, scale = box, _SCALES[fitting]

@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 
 from PIL import Image
 
+from kernelwalk.figures import lettering
+
 Point = tuple[float, float]
 Form = tuple[tuple[Point, ...], ...]
 """Polygons; one of two points is a line."""
@@ -30,6 +32,10 @@ class Text(NamedTuple):
     anchor: Literal["start", "middle", "end"] = "middle"
     fitted: bool = False
     """Whether a stand-in font must be held to the width that the layout allowed."""
+
+    def left_of(self, string: str, x: float) -> float:
+        share = {"start": 0, "middle": 0.5, "end": 1}[self.anchor]
+        return x - share * lettering.width(string, self.size, self.bold)
 
 
 class Picture(NamedTuple):

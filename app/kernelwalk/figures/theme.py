@@ -57,15 +57,18 @@ STYLES: dict[str, Style] = {
     "padding": Style(stroke="rule", dashed=True),
     "copy": Style("input-fill", "input", opacity=0.45, dashed=True),
     "hatch": Style(stroke="rule", width=0.7),
-    "gaps": Style(stroke="paper"),
     "rule": Style(stroke="muted"),
     "sign": Style("muted"),
     "link": Style(stroke="input-edge"),
-    "origin": Style(stroke="input", width=1.5),
+    "origin": Style(stroke="input", width=1.2),
     "window": Style("kernel-fill", "kernel-edge", glides=True),
     "frame": Style(stroke="kernel", width=2.2, glides=True),
     "beam": Style("beam", opacity=0.14, glides=True),
-    "ray": Style(stroke="kernel-edge", glides=True),
+    "cone": Style("beam", "kernel-edge", 0.8, opacity=0.14, glides=True),
+    "ribbon": Style("beam", opacity=0.24),
+    "bypass": Style(stroke="kernel", dashed=True),
+    "traced": Style("beam"),
+    "traced-thinly": Style("beam", opacity=0.55),
     "touched": Style("beam", "kernel", 1.5, opacity=0.35),
 }
 for _role in ("input", "kernel", "output"):
@@ -75,4 +78,4 @@ for _role in ("input", "kernel", "output"):
     STYLES[f"{_role}-ring"] = Style(stroke=_role, width=2)
     STYLES[f"{_role}-solid"] = Style(_role, _role)
     for _level in range(LEVELS):
-        STYLES[f"{_role}-{_level}"] = Style(_role, f"{_role}-edge", opacity=0.08 + _level * 0.09)
+        STYLES[f"{_role}-{_level}"] = Style(_role, f"{_role}-edge", opacity=0.08 + _level * 0.1)

@@ -64,6 +64,7 @@ _NETWORKS: dict[str, dict[str, Any]] = {
         "source": "nn.Sequential(nn.Conv2d(1, 8, 3), nn.MaxPool2d(2))",
     },
 }
+_FILE_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src "
 _NOTATIONS = {
     "tex": ("LaTeX", "text/x-tex"),
     "py": ("NumPy", "text/plain"),
@@ -102,15 +103,10 @@ def _figure(suffix: Format, spec: AnyFigure) -> Response:
     if suffix in ("svg", "html"):
         scripts = re.findall(rb"<script>(.*?)</script>", content, re.S) if suffix == "html" else []
         allowed = " ".join(f"'sha256-{b64encode(sha256(s).digest()).decode()}'" for s in scripts)
-        headers["content-security-policy"] = (
-            f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src {allowed or _NONE}"
-        )
+        headers["content-security-policy"] = _FILE_POLICY + (allowed or "'none'")
     elif suffix == "pdf":
         headers["content-security-policy"] = "script-src 'none'"
     return Response(content, media_type=FILE_FORMATS[suffix].media_type, headers=headers)
-
-
-_NONE = "'none'"
 
 
 def _matrix_text(notation: Notation, spec: MatrixTextSpec) -> Response:

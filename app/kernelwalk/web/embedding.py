@@ -38,7 +38,12 @@ def _embed(request: Request, raw: bytes) -> Response:
     except InputError as error:
         description, failed = error.message, True
     still = query_of({name: value for name, value in fields.items() if name != "adjust"})
-    context = {"fields": fields, "query": still, "description": description, "failed": failed}
+    context: dict[str, Any] = {
+        "fields": fields,
+        "query": still,
+        "description": description,
+        "failed": failed,
+    }
     return page(request, "embed.html", embeddable=True, theme=spec and spec.theme, **context)
 
 
@@ -92,7 +97,8 @@ def _oembed(origin: str, asked: dict[str, Any]) -> OEmbed:
         "provider_name": "Kernelwalk",
         "provider_url": origin,
         "title": scene.description,
-        "html": f'<iframe src="{source}" title="{title}" width="{width}" height="{height}" loading="lazy" style="border:0"></iframe>',
+        "html": f'<iframe src="{source}" title="{title}" width="{width}" height="{height}" '
+        'loading="lazy" style="border:0"></iframe>',
         "width": width,
         "height": height,
         "thumbnail_url": f"{origin}api/v1/figure.png?{query_of(still)}",

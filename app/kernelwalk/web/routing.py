@@ -85,7 +85,7 @@ class Routes:
         read = parse or models[0].parse
 
         def respond(spec: Spec) -> Response:
-            return answer(spec) if media_type else json_response(answer(spec))  # type: ignore[no-any-return]
+            return answer(spec) if media_type else json_response(answer(spec))
 
         async def endpoint(request: Request) -> Response:
             raw = await raw_fields(request)
@@ -96,7 +96,9 @@ class Routes:
             queue = schedule(spec)
             return await queue.run(partial(respond, spec)) if queue else respond(spec)
 
-        success = {200: {"content": {media_type: {}}, "description": summary}} if media_type else {}
+        success: dict[int | str, dict[str, Any]] = (
+            {200: {"content": {media_type: {}}, "description": summary}} if media_type else {}
+        )
         for method in ("GET", "POST"):
             self.app.add_api_route(
                 f"/api/v1/{path}",

@@ -7,16 +7,14 @@ import numpy as np
 from kernelwalk.core import matrix
 from kernelwalk.core.windows import Ints
 from kernelwalk.figures import lettering
-from kernelwalk.figures.grid import Grid
+from kernelwalk.figures.grid import MOST_TILES, Grid
 from kernelwalk.figures.layout import Box, Column, Row, Sign, fit
 from kernelwalk.figures.lettering import INPUT, KERNEL, MUTED, OUTPUT, PLAIN, factor, worked
 from kernelwalk.figures.scene import Item, Moment, Scene
-from kernelwalk.figures.views import naming
+from kernelwalk.figures.views import legend, naming, pointing
 from kernelwalk.figures.views.parts import Parts
-from kernelwalk.figures.views.running import RunningSums
+from kernelwalk.figures.views.running import MOST_TRACKED, RunningSums
 from kernelwalk.figures.views.sums import MOST_TERMS, PLUS
-
-_MOST_TRACKED = 60_000
 
 
 class Backward:
@@ -34,8 +32,8 @@ class Backward:
         self.x = parts.laid_grid()
         self.running = None
         if (
-            tensors.y.size * parts.taps * len(parts.channels(0)) <= _MOST_TRACKED
-            and self.dx.count <= 3000
+            tensors.y.size * parts.taps * len(parts.channels(0)) <= MOST_TRACKED
+            and self.dx.count <= MOST_TILES
         ):
             self.running = RunningSums(
                 matrix.sparse(tensors, transpose=True), tensors.dy, self.dx.count, parts.steps
@@ -60,7 +58,7 @@ class Backward:
                 Row(source, Column(to_input, to_kernel, align=0), gap=8),
                 Column(source, to_input, to_kernel, gap=4),
             ]
-            note = "Each dy adds dy × w to the inputs that it read, and dy × their values to the weights"
+            note = "Each dy adds to dx through the kernel, and to dw through its window of x"
         else:
             arrow = Sign("→", "route" if plan.takes_max else "share")
             arrangements = [
@@ -76,7 +74,13 @@ class Backward:
         for grid in (self.dx, self.dw):  # a running sum can be longer than any finished one
             if grid and grid.labels:
                 grid.labels = grid.labels._replace(widest=max(grid.labels.widest, 1.5))
-        self.sheet = fit(arrangements, parts.width, parts.note(note), 40)
+        self.sheet = fit(arrangements, parts.width, legend.note(parts, note), 40)
+
+    def _dy_factor(self, output: int) -> str:
+        parts = self.parts
+        return (
+            self.dy_name(output) if parts.symbols else factor(worked(parts.tensors.dy.item(output)))
+        )
 
     def _dx_text(self, cell: int, step: int) -> str:
         assert self.running is not None
@@ -98,13 +102,17 @@ class Backward:
     def step(self, output: int) -> Moment:
         parts, plan = self.parts, self.plan
         window, hot = parts.laid_cells(output), parts.input_cells(output)
-        dy = OUTPUT + self.dy_name(output)
+        dy, amount = OUTPUT + self.dy_name(output), self._dy_factor(output)
         dy += "" if parts.symbols else f" = {worked(parts.tensors.dy.item(output))}"
         tops: list[Item] = [self.x.frame("frame", window)]
         if plan.weighted:
-            caption = f"{dy}{PLAIN} adds {OUTPUT}dy{PLAIN} × {KERNEL}w{PLAIN} to {INPUT}dx{PLAIN}, and {OUTPUT}dy{PLAIN} × {INPUT}x{PLAIN} to {KERNEL}dw"
+            caption = (
+                f"{dy}{PLAIN} adds {OUTPUT}{amount}{PLAIN} × {KERNEL}w{PLAIN} to {INPUT}dx{PLAIN}, "
+                f"and {OUTPUT}{amount}{PLAIN} × {INPUT}the window of x{PLAIN} to {KERNEL}dw"
+            )
         elif not plan.takes_max:
-            caption = f"{dy}{PLAIN} adds {OUTPUT}dy{PLAIN} ÷ {KERNEL}{parts.sums.divisor(output)}{PLAIN} to each input of its window"
+            share = f"{OUTPUT}{amount}{PLAIN} ÷ {KERNEL}{parts.sums.divisor(output)}"
+            caption = f"{dy}{PLAIN} adds {share}{PLAIN} to each input of its window"
         elif (winner := parts.winner(output)) is None or (source := parts.source(winner)) is None:
             caption = f"{dy}{PLAIN} goes nowhere: its window holds no input"
         else:
@@ -120,10 +128,7 @@ class Backward:
             marks += covers
             tops += texts
             if self.w.shape[0] > parts.kernel[0]:
-                out_channel = output // parts.positions
-                planes = parts.kernel_planes(
-                    parts.channels(out_channel), range(out_channel, out_channel + 1)
-                )
+                planes = parts.filter_of(output)
                 tops += [grid.frame("kernel-ring", planes) for grid in (self.w, self.dw)]
         marks.append(self.x.tiles("window", window))
         return Moment(
@@ -136,32 +141,37 @@ class Backward:
     def point_at_dx(self, cell: int) -> Moment:
         parts, running = self.parts, self.running
         fed, _ = parts.fed_by(cell)
-        marks: list[Item] = [self.dy.tiles("touched", fed)]
+        tops = self.dy.touch(fed)
         caption = INPUT + self.dx_name(cell)
         if running and len(entries := running.entries(cell, parts.steps)) <= MOST_TERMS:
             sources = [running.columns[n] for n in entries]
-            marks = [self.dy.scatter("touched", [n for n in sources if n < self.dy.count])]
-            terms = [
-                f"{OUTPUT}{self.dy_name(source)}·{KERNEL}{factor(running.matrix.symbols[n])}"
+            shown = [n for n in sources if n < self.dy.count]
+            tops = [item for n in shown for item in self.dy.touch(self.dy.cell(n))]
+            weights = [
+                running.matrix.symbols[n]
                 if parts.symbols
-                else f"{OUTPUT}{factor(worked(parts.tensors.dy.item(source)))}·{KERNEL}{factor(worked(running.matrix.values.item(n)))}"
-                for n, source in zip(entries, sources, strict=True)
+                else worked(running.matrix.values.item(n))
+                for n in entries
+            ]
+            terms = [
+                f"{OUTPUT}{self._dy_factor(source)}·{KERNEL}{factor(weight)}"
+                for source, weight in zip(sources, weights, strict=True)
             ]
             caption += f"{PLAIN} = " + (PLUS.join(terms) or f"{MUTED}0 (nothing flows here)")
         if not parts.symbols:
             caption += parts.sums.equals(parts.tensors.dx.item(cell), INPUT)
-        return Moment(marks, self.dx.solid(cell), caption)
+        return Moment([], tops + self.dx.solid(cell), caption)
 
     def scene(self) -> Scene:
         parts = self.parts
         targets = [
             self.dy.target("dy"),
             self.dx.target("dx", self.point_at_dx),
-            self.x.target("input", parts.point_at_input(self.x, self.dy)),
+            self.x.target("input", pointing.at_input(parts, self.x, self.dy)),
         ]
         if self.w:
             targets.append(
-                self.w.target("kernel", parts.point_at_weight(self.w, self.table, self.x))
+                self.w.target("kernel", pointing.at_weight(parts, self.w, self.table, self.x))
             )
         return parts.scene(
             self.sheet,

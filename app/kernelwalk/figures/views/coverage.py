@@ -8,23 +8,26 @@ from kernelwalk.core.plan import times
 from kernelwalk.figures.grid import Grid
 from kernelwalk.figures.layout import Column, Panel, Row, fit
 from kernelwalk.figures.lettering import INPUT, OUTPUT, PLAIN
+from kernelwalk.figures.painting import shades
 from kernelwalk.figures.scene import Moment, Scene
-from kernelwalk.figures.theme import LEVELS
 from kernelwalk.figures.views import naming
 from kernelwalk.figures.views.parts import Parts
 
 
 def _count_grid(parts: Parts, counts: windows.Ints, role: str) -> Grid:
     values = counts.astype(np.float64)
-    # Ranks, not proportions: a checkerboard of 8s and 9s should show as plainly as one of 1s and 4s.
-    distinct = np.unique(counts[counts > 0])
-    rank = np.searchsorted(distinct, counts)
-    level = rank * (LEVELS - 1) // (len(distinct) - 1) if len(distinct) > 1 else rank + 1
-    kinds = {f"{role}-{n}": (level == n) & (counts > 0) for n in range(LEVELS)}
-    kinds |= {"blank": counts == 0, "hatch": counts == 0}
+    kinds = shades(values, role, counts > 0) | {"blank": counts == 0, "hatch": counts == 0}
     labels = None if parts.spec.labels == "none" else naming.number_labels(values)
     depth, height, width = counts.shape
-    return Grid((depth, height, width), role, labels, values, kinds, lambda z: [f"z = {z + 1}"])
+    return Grid(
+        (depth, height, width),
+        role,
+        labels,
+        values,
+        kinds,
+        lambda z: [f"z = {z + 1}"],
+        shaded=False,
+    )
 
 
 def coverage(parts: Parts) -> Scene:
@@ -64,7 +67,8 @@ def coverage(parts: Parts) -> Scene:
     def step(output: int) -> Moment:
         cells = parts.input_cells(output)
         cells = cells._replace(planes=[z for z in cells.planes if z < parts.input[0]])
-        caption = f"{OUTPUT}{y_name(output)}{PLAIN} sees {INPUT}{counted(reaches.item(output), 'real input')}"
+        seen = counted(reaches.item(output), "real input")
+        caption = f"{OUTPUT}{y_name(output)}{PLAIN} sees {INPUT}{seen}"
         return Moment([], [source.tiles("kernel-ring", cells), *result.solid(output)], caption)
 
     def point_at_input(flat: int) -> Moment:

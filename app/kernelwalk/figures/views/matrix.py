@@ -8,9 +8,10 @@ from kernelwalk.core import matrix as sparse_matrices
 from kernelwalk.core.plan import times
 from kernelwalk.core.windows import Floats
 from kernelwalk.figures import lettering
-from kernelwalk.figures.grid import Cells, Grid, Labels
+from kernelwalk.figures.grid import MOST_TILES, Cells, Grid, Labels
 from kernelwalk.figures.layout import Box, Column, Panel, Row, Sign, fit
 from kernelwalk.figures.scene import Item, Moment, Scene, Shape
+from kernelwalk.figures.views import legend, pointing
 from kernelwalk.figures.views.parts import Parts
 
 _MOST_EXACT = 40_000
@@ -61,7 +62,7 @@ def _matrix_grid(parts: Parts, rows: int, cols: int) -> tuple[Grid, str]:
     zero = np.ones((1, rows, cols), bool)
     zero.ravel()[flats] = False
     grid = Grid((1, rows, cols), "kernel")
-    if grid.count > 3000:
+    if grid.count > MOST_TILES:
         grid.values = 1.0 - zero
         return grid, f"{len(flats):,} entries"
     grid.kinds = {"blank": zero}
@@ -71,9 +72,8 @@ def _matrix_grid(parts: Parts, rows: int, cols: int) -> tuple[Grid, str]:
         cells = dict(zip(flats, (text.replace(" ", "") for text in texts), strict=True))
         widest = max(map(lettering.width, set(cells.values())), default=1)
         grid.labels = Labels(lambda flat: cells.get(flat, ""), widest)
-    if max(rows, cols) > 40:  # may be too small for tiles
-        grid.values, grid.ramp = 1.0 - zero, "kernel"
-        grid.kinds = grid.kinds if max(rows, cols) <= 64 else {}
+    grid.values = 1.0 - zero
+    grid.shaded = False
     return grid, f"{len(flats):,} entries"
 
 
@@ -115,7 +115,7 @@ def matrix(parts: Parts) -> Scene:
     )
     small = {"labels": None, "least": side, "most": side}
     source, result = parts.laid_grid(**small), parts.output_grid(**small)
-    maps = [
+    maps: list[Box] = [
         parts.panel(source, "Input", plan.input, True),
         Sign("→"),
         parts.panel(result, "Output", plan.output, True),
@@ -155,7 +155,9 @@ def matrix(parts: Parts) -> Scene:
     sheet = fit(
         arrangements,
         parts.width,
-        parts.note("Each row holds one window; pale entries are zero", blocks, depends, bias),
+        legend.note(
+            parts, "Each row holds one window; blank entries are zero", blocks, depends, bias
+        ),
         36,
     )
     x = x_column if x_column in sheet.grids else x_row
@@ -185,7 +187,7 @@ def matrix(parts: Parts) -> Scene:
             tops.append(x.scatter("input-solid", used))
         return Moment(marks, tops + y.solid(output) + result.solid(output), parts.sums(output))
 
-    feeds = parts.point_at_input(x, result, laid=False)
+    feeds = pointing.at_input(parts, x, result, laid=False)
 
     def point_at_column(flat: int) -> Moment:
         moment = feeds(flat)
@@ -199,7 +201,7 @@ def matrix(parts: Parts) -> Scene:
 
     targets = [
         result.target("output"),
-        source.target("input", parts.point_at_input(source, result)),
+        source.target("input", pointing.at_input(parts, source, result)),
         y.target("y"),
         x.target("x", point_at_column),
         big.target("matrix")._replace(cols=1, cell_width=big.width * cols),

@@ -9,7 +9,7 @@ from kernelwalk.core.matrix import subscript
 from kernelwalk.core.plan import Plan, Sizes, times
 from kernelwalk.core.windows import Floats, unravel
 from kernelwalk.figures import lettering
-from kernelwalk.figures.grid import Labels
+from kernelwalk.figures.grid import MOST_TILES, Labels
 
 OP_NAMES = {
     "conv": "convolution",
@@ -19,7 +19,6 @@ OP_NAMES = {
     "adaptive_max_pool": "adaptive max pool",
     "adaptive_avg_pool": "adaptive average pool",
 }
-_MOST_LABELLED = 3000
 
 
 def indexed(letter: str, shape: Sizes) -> Callable[[int], str]:
@@ -37,7 +36,7 @@ def input_names(plan: Plan) -> Callable[[int], str]:
 
 
 def number_labels(values: Floats) -> Labels:
-    if values.size > _MOST_LABELLED:
+    if values.size > MOST_TILES:
         return Labels(lambda flat: lettering.brief(values.item(flat)), 2.5)
     numbers = values.ravel().tolist()
     widest = max(lettering.width(lettering.brief(number)) for number in set(numbers))

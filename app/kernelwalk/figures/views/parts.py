@@ -1,4 +1,4 @@
-"""The grids that several views share, and what pointing at their cells shows."""
+"""The grids that several views share."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -10,25 +10,17 @@ import numpy as np
 from kernelwalk.core import limits
 from kernelwalk.core.lanes import Kind
 from kernelwalk.core.matrix import weight_symbol
-from kernelwalk.core.notes import counted
 from kernelwalk.core.plan import Sizes, ceil_div, times
 from kernelwalk.core.values import Tensors
 from kernelwalk.core.windows import Bools, Floats, Ints
-from kernelwalk.figures import beams, lettering
+from kernelwalk.figures import lettering
 from kernelwalk.figures.grid import Cells, Grid, Labels
 from kernelwalk.figures.layout import Panel, Sheet
-from kernelwalk.figures.lettering import INPUT, KERNEL, OUTPUT, PLAIN
 from kernelwalk.figures.options import FigureSpec
 from kernelwalk.figures.scene import Item, Moment, Scene, Target
 from kernelwalk.figures.views import naming
-from kernelwalk.figures.views.reading import Reading
+from kernelwalk.figures.views.reading import Reading, central, channels_shown
 from kernelwalk.figures.views.sums import Sums
-
-_COPIES = {
-    "reflect": "mirror the input",
-    "replicate": "repeat its edge",
-    "circular": "wrap around from the far side",
-}
 
 
 def _plane_names(
@@ -54,6 +46,8 @@ class Parts(Reading):
         self.spec, self.width = spec, spec.layout_width
         self.symbols = spec.labels == "symbols"
         self.sums = Sums(self, self.symbols)
+        plan = self.plan
+        self.counts_padding = plan.weighted or (plan.op == "avg_pool" and plan.count_include_pad)
 
     def labels(self, values: Floats, name: Callable[[int], str], last: int = -1) -> Labels | None:
         if self.symbols:
@@ -67,7 +61,7 @@ class Parts(Reading):
     ) -> Grid:
         """The shown channels of [channel, depth, height, width]."""
         channels, depth, height, width = values.shape
-        shown = values[: channels if channels <= 8 else 4].reshape(-1, height, width)
+        shown = values[: channels_shown(channels)].reshape(-1, height, width)
         options.setdefault("plane_names", _plane_names("channel", channels, depth))
         options.setdefault("labels", self.labels(shown, name))
         if self.spec.shading == "picture":
@@ -113,10 +107,10 @@ class Parts(Reading):
             self.laid_name,
             self.home(self.shown_in * prod(self.input) - 1),
         )
-        counts_padding = plan.weighted or (plan.op == "avg_pool" and plan.count_include_pad)
+
         ignored = [
             self.kinds[style]
-            for style in ("blank", "padding")[: 2 - counts_padding]
+            for style in ("blank", "padding")[: 2 - self.counts_padding]
             if style in self.kinds
         ]
         if labels and ignored:
@@ -129,7 +123,7 @@ class Parts(Reading):
         )
 
     def weight_table(self, reverse: bool | None = None) -> Ints:
-        """The flat index in w at each [input channel, filter, tap]; −1 where they do not connect."""
+        """The flat index in w at each [input channel, filter, tap], or −1 across groups."""
         limits.CELLS.check(self.shown_in * self.shown_out * self.taps, "kernel")
         table = np.full((self.shown_in, self.shown_out, self.taps), -1)
         for out_channel in range(self.shown_out):
@@ -168,6 +162,11 @@ class Parts(Reading):
         kinds = {"blank": index < 0} if index.min() < 0 else {}
         return Grid((len(index), height, width), "kernel", labels, values, kinds, names, **options)
 
+    def filter_of(self, output: int) -> Cells:
+        """The slices of the kernel grid that make an output."""
+        out_channel = output // self.positions
+        return self.kernel_planes(self.channels(out_channel), range(out_channel, out_channel + 1))
+
     def kernel_planes(self, channels: range, filters: range) -> Cells:
         depth, height, width = self.kernel
         pairs = [
@@ -188,7 +187,7 @@ class Parts(Reading):
         plan = self.plan
         channels = plan.in_channels if grid.role == "input" else plan.out_channels
         planes = grid.shape[0]
-        shown = min(channels if channels <= 8 else 4, planes)
+        shown = min(channels_shown(channels), planes)
         across = planes if wide and plan.rank < 3 else planes // shown
         if grid.oblique:
             across = max(shown if plan.rank == 3 or wide else 1, ceil_div(planes, 8))
@@ -200,120 +199,6 @@ class Parts(Reading):
     def kernel_panel(self, grid: Grid, name: str = "Kernel", flipped: bool = False) -> Panel:
         detail = times(self.plan.kernel) + ", flipped" * flipped
         return Panel(grid, name, detail, self.shown_out * self.kernel[0])
-
-    def laid_notes(self) -> list[str]:
-        """What the unusual cells of a laid grid are."""
-        plan, notes = self.plan, []
-        size = times(self.laid_shape[-plan.rank :])
-        if plan.transposed:
-            added = " and ".join(
-                where
-                for style, where in (("inserted", "between"), ("padding", "around"))
-                if style in self.kinds
-            )
-            notes.append(
-                f"The layer’s input is the blue {times(plan.input)}"
-                + (f"; zeros {added} its cells make {size}" if added else "")
-            )
-        elif "copy" in self.kinds:
-            notes.append(f"Padded to {size} with dashed cells that {_COPIES[plan.padding_mode]}")
-        elif "padding" in self.kinds:
-            padded = times([axis.padded for axis in plan.axes])
-            ignored = plan.takes_max or (plan.op == "avg_pool" and not plan.count_include_pad)
-            notes.append(
-                f"Padded to {padded} with dashed {'cells that do not count' if ignored else 'zeros'}"
-            )
-        if "blank" in self.kinds:
-            notes.append("grey cells are the overhang of ceil_mode")
-        if "hatch" in self.kinds:
-            notes.append("hatched cells are never read")
-        return notes
-
-    def note(self, *parts: str) -> str:
-        plan, notes = self.plan, [part for part in parts if part]
-        if plan.weighted and plan.groups > 1:
-            ins = plan.in_channels // plan.groups
-            notes.append(
-                f"{plan.groups} groups: each filter reads {counted(ins, 'channel')} of {plan.in_channels}"
-            )
-        if (self.shown_in, self.shown_out) != (plan.in_channels, plan.out_channels):
-            notes.append("only the first channels are drawn; the sums use all")
-        text = " · ".join(notes)
-        return text[:1].upper() + text[1:]
-
-    def point_at_input(
-        self, grid: Grid, outputs: Grid, laid: bool = True
-    ) -> Callable[[int], Moment]:
-        def moment(flat: int) -> Moment:
-            source = self.source(flat) if laid else flat
-            if source is None:
-                return Moment([], [grid.scatter("input-ring", [flat])], self._filler(flat))
-            fed, count = self.fed_by(source)
-            tops = [outputs.tiles("touched", fed), *grid.solid(flat)]
-            value = self.tensors.x.item(source)
-            name = (
-                INPUT
-                + self.sums.x_name(source)
-                + ("" if self.symbols else f" = {lettering.worked(value)}")
-            )
-            caption = (
-                f"{name}{PLAIN} feeds {OUTPUT}{counted(count, 'output')}"
-                if count
-                else f"{name}{PLAIN} is never read"
-            )
-            if laid and self.home(source) != flat:
-                tops += self.copies(grid, [flat])
-                caption = f"This padding is a copy. {caption}"
-            return Moment([], tops, caption, ("x", source, value))
-
-        return moment
-
-    def _filler(self, flat: int) -> str:
-        kinds = self.kinds
-        if "inserted" in kinds and kinds["inserted"].item(flat):
-            return "An inserted zero: it spaces the inputs out by the stride, and adds nothing."
-        if "blank" in kinds and kinds["blank"].item(flat):
-            return "Overhang: ceil_mode lets the last window reach here, but nothing is counted."
-        return "Padding: it is no part of the input, and adds nothing."
-
-    def copies(self, grid: Grid, flats: list[int]) -> list[Item]:
-        """Arrows to padded cells from the inputs that they copy."""
-        homes = [(self.home(source), n) for n in flats if (source := self.source(n)) is not None]
-        pairs = [(home, copy) for home, copy in homes if home != copy]
-        ends = [(grid.centre(home), grid.centre(copy)) for home, copy in pairs]
-        rings = grid.scatter("origin", sorted({home for home, _ in pairs}))
-        return [rings, beams.arrows("origin", ends, grid.height * 0.3)]
-
-    def point_at_weight(
-        self, grid: Grid, table: Ints, inputs: Grid, reverse: bool = False, laid: bool = True
-    ) -> Callable[[int], Moment]:
-        """`reverse` says that the grid shows the taps in the opposite order to the windows."""
-
-        def moment(flat: int) -> Moment:
-            index = table.item(flat)
-            if index < 0:
-                return Moment(
-                    [], [], "These two channels are in different groups: no weight joins them."
-                )
-            assert self.tensors.w is not None
-            pair, tap = divmod(flat, self.taps)
-            taps = np.unravel_index(self.taps - 1 - tap if reverse else tap, self.kernel)
-            real, cells = [], []
-            for lane, t in zip(self.lanes, taps, strict=True):
-                under = lane.table[t][lane.inputs_read[t] < lane.axis.input]
-                real.append(np.unique(lane.source[under]).tolist())
-                cells.append(under.tolist() if laid else real[-1])
-            depth = (self.laid_shape if laid else self.input)[0]
-            planes = self.planes([pair // self.shown_out], cells[0], depth)
-            value = self.tensors.w.item(index)
-            name = weight_symbol(index) + ("" if self.symbols else f" = {lettering.worked(value)}")
-            caption = (
-                f"{KERNEL}{name}{PLAIN} multiplies {INPUT}{counted(prod(map(len, real)), 'input')}"
-            )
-            marks: list[Item] = [inputs.tiles("touched", Cells(planes, cells[1], cells[2]))]
-            return Moment(marks, grid.solid(flat), caption, ("w", index, value))
-
-        return moment
 
     def winner(self, output: int) -> int | None:
         """The laid cell that wins a max pool's window."""
@@ -347,7 +232,7 @@ class Parts(Reading):
             sheet.backdrop,
             steps or self.steps,
             step,
-            self.middle if poster is None else poster,
+            central(self.output) if poster is None else poster,
             targets,
             captioned=self.spec.labels != "none",
         )

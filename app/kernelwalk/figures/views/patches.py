@@ -8,6 +8,7 @@ from kernelwalk.core.plan import times
 from kernelwalk.figures.grid import Cells, Grid
 from kernelwalk.figures.layout import Box, Column, Panel, Row, Sign, fit
 from kernelwalk.figures.scene import Item, Moment, Scene
+from kernelwalk.figures.views import legend, pointing
 from kernelwalk.figures.views.parts import Parts
 
 _MOST_SHADED = 200_000
@@ -89,9 +90,10 @@ def patches(parts: Parts) -> Scene:
         Column(Row(before[1], after[1], gap=28), Row(*product, gap=7)),
         Column(before[1], Row(*product, gap=7), after[1]),
     ]
-    note = parts.note(
+    note = legend.note(
+        parts,
         "Each window unrolls into a row, and y folds back into the output",
-        *parts.laid_notes()[: plan.transposed],
+        *legend.about_padding(parts)[: plan.transposed],
     )
     sheet = fit(arrangements, parts.width, note, 40)
 
@@ -106,7 +108,7 @@ def patches(parts: Parts) -> Scene:
             marks.append(column.cover(order >= output))
             if not out_channel:
                 marks.append(unrolled.cover_from((row + 1) * cols))
-        marks += [unrolled.tiles("touched", line), source.tiles("window", window)]
+        marks += [*unrolled.touch(line), source.tiles("window", window)]
         tops: list[Item] = [source.frame("frame", window), unrolled.frame("frame", line)]
         if weights:
             tops.append(weights.frame("frame", Cells((0,), used, (out_channel,))))
@@ -115,7 +117,7 @@ def patches(parts: Parts) -> Scene:
 
     targets = [
         result.target("output"),
-        source.target("input", parts.point_at_input(source, result)),
+        source.target("input", pointing.at_input(parts, source, result)),
         unrolled.target("patches")._replace(cols=1, cell_width=unrolled.width * cols),
     ]
     return parts.scene(

@@ -12,14 +12,20 @@ import numpy as np
 
 from kernelwalk.core import limits
 from kernelwalk.core.lanes import lanes, lay_out
-from kernelwalk.core.plan import Axis
+from kernelwalk.core.plan import Axis, Sizes
 from kernelwalk.core.values import Tensors
 from kernelwalk.core.windows import Floats, Ints
 from kernelwalk.figures.grid import Cells
 
 
-def _shown(channels: int) -> int:
+def channels_shown(channels: int) -> int:
     return channels if channels <= 8 else 4
+
+
+def central(sizes: Sizes) -> int:
+    """The flat index of the middle cell."""
+    depth, height, width = sizes
+    return (depth // 2 * height + height // 2) * width + width // 2
 
 
 class Reading:
@@ -35,7 +41,10 @@ class Reading:
             self.solid.output,
             self.solid.kernel,
         )
-        self.shown_in, self.shown_out = _shown(plan.in_channels), _shown(plan.out_channels)
+        self.shown_in, self.shown_out = (
+            channels_shown(plan.in_channels),
+            channels_shown(plan.out_channels),
+        )
         self.positions, self.taps = prod(self.output), prod(self.kernel)
         self.steps = self.shown_out * self.positions
         self._windows = [cache(lane.window) for lane in self.lanes]
@@ -50,12 +59,6 @@ class Reading:
     @cached_property
     def sources(self) -> list[list[int]]:
         return [lane.source.tolist() for lane in self.lanes]
-
-    @property
-    def middle(self) -> int:
-        """The central output of the first filter."""
-        depth, height, width = self.output
-        return (depth // 2 * height + height // 2) * width + width // 2
 
     def window(self, output: int) -> tuple[int, range, range, range]:
         """An output's filter, and the lane cells that it reads on each axis."""

@@ -12,6 +12,9 @@ from kernelwalk.figures import lettering
 from kernelwalk.figures.grid import Cells, Grid
 from kernelwalk.figures.scene import Item
 
+MOST_TRACKED = 60_000
+"""Terms. Past this, cells are too small for running sums to show."""
+
 
 class RunningSums:
     """The product of a matrix and a vector, one column a step.

@@ -9,15 +9,17 @@ from kernelwalk.core import matrix, windows
 from kernelwalk.core.plan import Axis, times, uncropped_output
 from kernelwalk.core.values import Tensors
 from kernelwalk.figures import beams, lettering
-from kernelwalk.figures.grid import Cells, Grid, Labels
+from kernelwalk.figures.grid import MOST_TILES, Cells, Grid, Labels
 from kernelwalk.figures.layout import Box, Column, Panel, Row, Sign, Space, fit
-from kernelwalk.figures.lettering import INPUT, KERNEL, MUTED, OUTPUT, PLAIN, factor
+from kernelwalk.figures.lettering import INPUT, KERNEL, OUTPUT, PLAIN, factor
 from kernelwalk.figures.painting import hatching
 from kernelwalk.figures.scene import Item, Moment, Scene, Shape
+from kernelwalk.figures.views import legend, pointing, timeline
 from kernelwalk.figures.views.parts import Parts
-from kernelwalk.figures.views.running import RunningSums
+from kernelwalk.figures.views.reading import central
+from kernelwalk.figures.views.running import MOST_TRACKED, RunningSums
 
-_MOST_TRACKED = 60_000
+_MOST_LISTED, _LARGEST_STAMP = 25, 49
 
 
 def _uncropped(axis: Axis) -> Axis:
@@ -29,6 +31,9 @@ def _uncropped(axis: Axis) -> Axis:
 
 
 class Stamps:
+    stamp: Grid | None = None
+    counts: Grid | None = None
+
     def __init__(self, parts: Parts) -> None:
         self.parts, self.plan = parts, parts.plan
         plan, tensors = parts.plan, parts.tensors
@@ -54,7 +59,7 @@ class Stamps:
         ]
         cells = parts.shown_out * prod(self.size)
         self.running = None
-        if whole.multiply_adds <= _MOST_TRACKED and cells <= 3000:
+        if whole.multiply_adds <= MOST_TRACKED and cells <= MOST_TILES:
             self.running = RunningSums(matrix.sparse(self.whole), tensors.x, cells, self.stamps)
         self.table = parts.weight_table(reverse=plan.flip)
         self.kernel = parts.kernel_grid(self.table, tensors.w)
@@ -64,11 +69,10 @@ class Stamps:
             sums, "output", str, fills_in=True, labels=self._labels(sums, cells)
         )
         self.output = parts.output_grid(fills_in=True) if self.finishing else None
-        self.stamp = self.counts = None
         self.sheet = fit(
             self._in_line() if plan.rank == 1 else self._in_rows(),
             parts.width,
-            parts.note(self._note()),
+            legend.note(parts, self._note()),
             46,
         )
 
@@ -80,7 +84,7 @@ class Stamps:
         if running is None:
             return Labels(lambda _: "", 1)
         texts = [self._text(cell, self.stamps) for cell in range(cells)]
-        return Labels(texts.__getitem__, max(map(lettering.width, texts)))
+        return Labels(texts.__getitem__, max(lettering.width(text, bold=True) for text in texts))
 
     def _text(self, cell: int, step: int) -> str:
         running = self.running
@@ -111,26 +115,19 @@ class Stamps:
         if self.output:
             self.output.indent = self.kept[2].start
         if self.running and self.canvas.shape[0] == 1 and self.canvas.labels:
-            bounds = self.running.bounds
-            self.counts = Grid(
-                (1, 1, length), "text", Labels(lambda n: f"{MUTED}{bounds[n + 1] - bounds[n]}", 1)
-            )
+            terms = np.diff(self.running.bounds).tolist()
+            self.counts = timeline.small_numbers(list(map(str, terms)))
             grids.append(self.counts)
-        widest = max((grid.labels.widest for grid in grids if grid.labels), default=1)
-        for grid in grids:
-            grid.reach, grid.labels = length, grid.labels and grid.labels._replace(widest=widest)
-        sums: Box = self._canvas_panel(title_below=True)
-        if self.counts:
-            titled = replace(self._canvas_panel(title_below=True), grid=self.counts, ink="output")
-            sums = Column(Panel(self.canvas), titled, gap=-8, align=0)
-        result = self.output and parts.panel(
-            self.output, "Output", self.plan.output, title_below=True
-        )
+        timeline.share_columns(grids, length)
+        sums = timeline.with_numbers(self._canvas_panel(title_below=True), self.counts)
+        result = None
+        if self.output:
+            panel = parts.panel(self.output, "Output", self.plan.output, title_below=True)
+            result = Column(Space(0), panel, gap=0)
         tower = Column(
             parts.panel(self.input, "Input", self.plan.input),
             Space(1.5),
             sums,
-            result and Space(0),
             result,
             gap=0,
             align=0,
@@ -142,7 +139,7 @@ class Stamps:
         source = parts.panel(self.input, "Input", plan.input)
         kernel = parts.kernel_panel(self.kernel, flipped=plan.flip)
         making: list[Box] = [source, Sign("×"), kernel]
-        if self.kernel.shape[0] == 1 and self.kernel.labels and parts.taps <= 49:
+        if self.kernel.shape[0] == 1 and self.kernel.labels and parts.taps <= _LARGEST_STAMP:
             blank = Labels(lambda _: "", 2.4 if parts.symbols else self.kernel.labels.widest + 1)
             self.stamp = replace(self.kernel, labels=blank, values=None)
             making += [Sign("="), Panel(self.stamp, "Stamp")]
@@ -186,7 +183,7 @@ class Stamps:
         frame = self.canvas.frame("frame", hot)
         tops: list[Item] = [frame]
         if self.plan.rank == 1 and hot.planes:
-            tip = beams.outline(self.input.frame("", self.input.cell(step), self.input.inset))
+            tip = self.input.outline(step)
             feet = self.canvas.tiles("", hot) if self.axes[2].dilation > 1 else frame
             marks.append(beams.curtain([tip], beams.outlines(feet)))
         if self.kernel.shape[0] > parts.kernel[0]:
@@ -194,29 +191,22 @@ class Stamps:
                 range(channel, channel + 1), parts.filters_reading(channel)
             )
             tops.append(self.kernel.frame("frame", planes))
-        x, w = parts.tensors.x.item(step), parts.tensors.w
-        assert w is not None
-        weights = [n for n in self.table[channel].ravel()[:25].tolist() if n >= 0]
-        name = parts.sums.x_name(step)
-        products = [
-            name + matrix.weight_symbol(n) if parts.symbols else lettering.brief(x * w.item(n))
-            for n in weights
-        ]
+        products = self._products(step, channel)
         if self.stamp:
-            texts.append(self.stamp.write(enumerate(self._products(step))))
-        more = ", …" if self.table[channel].size > 25 else ""
-        caption = f"{INPUT}{factor(parts.sums.x_text(step))}{PLAIN} × {KERNEL}kernel{PLAIN} adds {KERNEL}{', '.join(products)}{more}"
-        return Moment(marks, tops + texts + self.input.solid(step), caption, ("x", step, x))
+            texts.append(self.stamp.write(enumerate(products)))
+        listed = ", ".join(products[:_MOST_LISTED]) + ", …" * (len(products) > _MOST_LISTED)
+        scale = f"{INPUT}{factor(parts.sums.x_text(step))}{PLAIN}"
+        caption = f"{scale} × {KERNEL}kernel{PLAIN} adds {KERNEL}{listed}"
+        edit = ("x", step, parts.tensors.x.item(step))
+        return Moment(marks, tops + texts + self.input.solid(step), caption, edit)
 
-    def _products(self, step: int) -> list[str]:
-        parts = self.parts
-        assert parts.tensors.w is not None
-        weights = self.table.ravel().tolist()
+    def _products(self, step: int, channel: int) -> list[str]:
+        parts, x, w = self.parts, self.parts.tensors.x.item(step), self.parts.tensors.w
+        assert w is not None
+        weights = self.table[channel][self.table[channel] >= 0][: _LARGEST_STAMP + 1].tolist()
         if parts.symbols:
             return [parts.sums.x_name(step) + matrix.weight_symbol(n) for n in weights]
-        return [
-            lettering.brief(parts.tensors.x.item(step) * parts.tensors.w.item(n)) for n in weights
-        ]
+        return [lettering.brief(x * w.item(n)) for n in weights]
 
     def _finish(self, stage: str) -> Moment:
         parts, plan, canvas, output = self.parts, self.plan, self.canvas, self.output
@@ -228,6 +218,9 @@ class Stamps:
             [f * self.size[0] + z for f in range(parts.shown_out) for z in layers], rows, cols
         )
         marks: list[Item] = []
+        tops: list[Item] = [canvas.frame("frame", kept)]
+        if self.stamp:  # the last one stays in sight
+            tops.append(self.stamp.write(enumerate(self._products(self.stamps - 1, 0))))
         if canvas.tiled and output.tiled:
             dropped = sorted(set(range(canvas.count)).difference(canvas.flats(kept)))
             marks += [
@@ -243,14 +236,16 @@ class Stamps:
             elif stage == "crop":
                 marks.append(output.cover(added))
             elif stage == "pad":
-                marks.append(output.scatter("touched", np.flatnonzero(added).tolist()))
+                tops.append(output.scatter("kernel-ring", np.flatnonzero(added).tolist()))
         crop = " and ".join(dict.fromkeys(f"{a.before} before, {a.after} after" for a in plan.axes))
+        cropped = times([max(n, 0) for n in counts[-plan.rank :]])
+        extra = " and ".join(dict.fromkeys(str(a.output_padding) for a in plan.axes))
         captions = {
-            "crop": f"Padding crops the sum ({crop}), leaving {OUTPUT}{times([max(n, 0) for n in counts[-plan.rank :]])}",
-            "pad": f"Output padding keeps {times([a.output_padding for a in plan.axes])} more at the end: {OUTPUT}{times(plan.output)}",
+            "crop": f"Padding crops the sum ({crop}), leaving {OUTPUT}{cropped}",
+            "pad": f"Output padding keeps {extra} more at the end: {OUTPUT}{times(plan.output)}",
             "bias": f"Last, each output channel adds its {KERNEL}bias",
         }
-        return Moment(marks, [canvas.frame("frame", kept)], captions[stage])
+        return Moment(marks, tops, captions[stage])
 
     def scene(self) -> Scene:
         parts = self.parts
@@ -258,21 +253,18 @@ class Stamps:
 
         def point_at_output(flat: int) -> Moment:
             return Moment(
-                [self.input.tiles("touched", parts.input_cells(flat))],
-                result.solid(flat),
+                [],
+                self.input.touch(parts.input_cells(flat)) + result.solid(flat),
                 parts.sums(flat),
             )
 
-        weight = parts.point_at_weight(
-            self.kernel, self.table, self.input, reverse=True, laid=False
-        )
+        weight = pointing.at_weight(parts, self.kernel, self.table, self.input, stamps=True)
         targets = [
             self.input.target("input"),
             result.target("output", point_at_output),
             self.kernel.target("kernel", weight),
         ]
-        depth, height, width = parts.input
-        middle = (depth // 2 * height + height // 2) * width + width // 2
+        middle = central(parts.input)
         shows = "Each input stamps a scaled copy of the kernel, and the stamps add up."
         return parts.scene(
             self.sheet, shows, self.step, targets, self.stamps + len(self.finishing), middle

@@ -1,5 +1,7 @@
 """GIF with one palette for the whole film, and in each frame only the pixels that changed."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 from PIL import GifImagePlugin, Image
@@ -15,7 +17,7 @@ Pixels = NDArray[np.uint32]
 def _pixels(image: Image.Image) -> Pixels:
     """Each colour as one number, 0xBBGGRR."""
     packed = np.frombuffer(image.tobytes("raw", "RGBX"), "<u4") & np.uint32(0xFFFFFF)
-    return packed.reshape(image.height, image.width)
+    return np.asarray(packed, np.uint32).reshape(image.height, image.width)
 
 
 def _channels(colours: Pixels) -> NDArray[np.uint8]:
@@ -61,11 +63,11 @@ def write(film: Film) -> bytes:
     chosen = {0, film.poster, len(film.frames) - 1}
     samples = {n: _pixels(painter.frame(film.frames[n])) for n in sorted(chosen)}
     shaded = any(isinstance(item, Picture) for item in film.backdrop.under)
-    palette = _Palette(list(samples.values()), 256 if shaded else 128)
+    palette = _Palette(list(samples.values()), 256 if shaded else 64)
     previous = samples[0]
     first = Image.fromarray(palette(previous))
     first.putpalette(bytes(3) + palette.colours.tobytes())
-    timing = {"duration": round(100 / film.fps) * 10, "disposal": 1}
+    timing: dict[str, Any] = {"duration": round(100 / film.fps) * 10, "disposal": 1}
     parts = GifImagePlugin.getheader(first, info={"loop": 0, "optimize": False})[0]
     parts += GifImagePlugin.getdata(first, **timing)
     for n, frame in enumerate(film.frames[1:], start=1):

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from functools import cache
 from io import BytesIO
 from threading import Lock
+from typing import Any
 
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
-from reportlab.pdfgen.canvas import FILL_NON_ZERO, Canvas
+from reportlab.pdfgen.canvas import Canvas
 
 from kernelwalk.figures import lettering
 from kernelwalk.figures.scene import Item, Picture, Shape, Text
@@ -16,7 +17,7 @@ from kernelwalk.figures.theme import DASH, STYLES, Palette
 from kernelwalk.figures.writers.film import Film
 
 POINTS_PER_PIXEL = 0.75
-_ANCHORS = {"start": 0, "middle": 0.5, "end": 1}
+_NON_ZERO = 1
 # reportlab's fonts are global, and read their files through one shared cursor.
 _FONT_LOCK = Lock()
 
@@ -42,14 +43,12 @@ def _shape(canvas: Canvas, shape: Shape, palette: Palette) -> None:
     canvas.setLineWidth(style.width)
     canvas.setLineJoin(1)
     canvas.setDash(list(DASH) if style.dashed else [])
-    canvas.drawPath(path, stroke=bool(style.stroke), fill=bool(style.fill), fillMode=FILL_NON_ZERO)
+    canvas.drawPath(path, stroke=bool(style.stroke), fill=bool(style.fill), fillMode=_NON_ZERO)
 
 
 def _text(canvas: Canvas, text: Text, palette: Palette) -> None:
     for string, x, y in text.strings:
-        line = canvas.beginText(
-            x - lettering.width(string, text.size, text.bold) * _ANCHORS[text.anchor], -y
-        )
+        line = canvas.beginText(text.left_of(string, x), -y)
         line.setFont(_font(text.bold), text.size)
         for run, ink in lettering.runs(string, text.ink):
             line.setFillColor(palette[ink])
@@ -79,7 +78,9 @@ def write(film: Film) -> bytes:
     file, scale = BytesIO(), (film.zoom or 1) * POINTS_PER_PIXEL
     size = film.width * scale, film.height * scale
     with _FONT_LOCK:
-        canvas = Canvas(file, size, invariant=True, pageCompression=1, initialFontName=_font(False))
+        # Without a font of ours from the start, each page would name one that is not embedded.
+        options: dict[str, Any] = {"initialFontName": _font(False), "pageCompression": 1}
+        canvas = Canvas(file, size, invariant=True, **options)
         canvas.setTitle(film.description)
         canvas.setCreator("Kernelwalk")
         canvas.setAuthor("")

@@ -54,7 +54,7 @@ def page(scene: Scene, number: int) -> dict[int, Any]:
 
 
 def payload(scene: Scene, look: Look, whole: bool = False) -> dict[str, Any]:
-    """Unless `whole`, only the moments needed to start: the player asks for the rest by the page."""
+    """Unless `whole`, only the moments needed to start: the player fetches the rest."""
     check_step(scene, look.step)
     markup = Markup(CSS_PALETTE)
     return {

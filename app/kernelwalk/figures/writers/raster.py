@@ -16,7 +16,6 @@ from kernelwalk.figures.writers.film import Film
 _DEFAULT_ZOOM = 2
 _PHASES = 4
 """Places within a pixel at which a form or a glyph can start."""
-_ANCHORS = {"start": 0, "middle": 0.5, "end": 1}
 _KEPT_PIXELS = 8_000_000
 
 Sprite = tuple[Image.Image, int, int]
@@ -135,7 +134,7 @@ class Painter:
         return mask.reduce(samples), left, top
 
     def _glyph(self, letter: str, size: float, bold: bool, phase: int) -> Sprite:
-        # Drawn large and reduced: hinting would shift strokes off the places that other formats use.
+        # Drawn large and reduced, since hinting would shift the strokes.
         samples = 3 if size < 40 else 1
         font = lettering.font(round(size * samples, 1), bold)
         left, top, right, bottom = (
@@ -151,7 +150,7 @@ class Painter:
     def _text(self, image: Image.Image, text: Text) -> None:
         size = text.size * self.zoom
         for string, x, y in text.strings:
-            pen = x * self.zoom - lettering.width(string, size, text.bold) * _ANCHORS[text.anchor]
+            pen = text.left_of(string, x) * self.zoom
             for run, ink in lettering.runs(string, text.ink):
                 for letter in run:
                     if letter != " ":

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from html import escape
+from typing import TypeGuard
 
 from kernelwalk.figures.scene import Item, Shape
 from kernelwalk.figures.theme import STYLES
@@ -16,6 +17,10 @@ _REDUCED_MOTION = (
 )
 
 
+def _glides(item: Item) -> TypeGuard[Shape]:
+    return isinstance(item, Shape) and STYLES[item.style].glides
+
+
 class _Animator:
     def __init__(self, film: Film, markup: Markup) -> None:
         self.film, self.markup = film, markup
@@ -25,23 +30,13 @@ class _Animator:
         self.key_times = ";".join([*times, "1"])
 
     def layer(self, frames: Sequence[list[Item]], glides_first: bool) -> str:
-        """Marks that keep their make-up glide. All else goes on a strip that jumps frame by frame."""
-        gliding = [
-            [item for item in items if isinstance(item, Shape) and STYLES[item.style].glides]
-            for items in frames
-        ]
+        """Marks that keep their make-up glide. All else goes on a strip that jumps along."""
+        gliding = [[item for item in items if _glides(item)] for items in frames]
         tracks = []
         if len({len(shapes) for shapes in gliding}) == 1:
             tracks = [self._track(shapes) for shapes in zip(*gliding, strict=True)]
         if tracks and all(tracks):
-            frames = [
-                [
-                    item
-                    for item in items
-                    if not (isinstance(item, Shape) and STYLES[item.style].glides)
-                ]
-                for items in frames
-            ]
+            frames = [[item for item in items if not _glides(item)] for items in frames]
         else:
             tracks = []
         strip = self._strip(frames)
@@ -57,7 +52,8 @@ class _Animator:
         ]
         shifts = ";".join([f"0 {-n * pitch}" for n in range(len(frames))])
         return (
-            f'<g transform="translate(0 {-self.film.poster * pitch})"><animateTransform attributeName="transform" '
+            f'<g transform="translate(0 {-self.film.poster * pitch})">'
+            '<animateTransform attributeName="transform" '
             f'calcMode="discrete" values="{shifts}" {self.loop}/>{"".join(cells)}</g>'
         )
 
@@ -79,7 +75,8 @@ class _Animator:
         held = ";".join([values[0], *(f"{value};{value}" for value in values)])
         return (
             f'<path {self.markup.style(poster.style)} d="{self.markup.path(poster)}"><{element} '
-            f'attributeName="{attribute}" values="{held}" keyTimes="{self.key_times}" {self.loop}/></path>'
+            f'attributeName="{attribute}" values="{held}" keyTimes="{self.key_times}" '
+            f"{self.loop}/></path>"
         )
 
 

@@ -12,7 +12,25 @@ from kernelwalk.figures.theme import DASH, STYLES
 from kernelwalk.figures.writers.film import Film
 from kernelwalk.figures.writers.pdf import POINTS_PER_PIXEL
 
-_MATHS = {"×": r"\times", "−": "-", "·": r"\cdot", "→": r"\rightarrow", "←": r"\leftarrow", "∞": r"\infty", "≈": r"\approx", "÷": r"\div", "Σ": r"\Sigma", "∂": r"\partial", "′": r"\prime", "<": "<", ">": ">", "|": "|", "\\": r"\backslash", "{": r"\{", "}": r"\}"}  # fmt: skip
+_MATHS = {
+    "×": r"\times",
+    "−": "-",
+    "·": r"\cdot",
+    "→": r"\rightarrow",
+    "←": r"\leftarrow",
+    "∞": r"\infty",
+    "≈": r"\approx",
+    "÷": r"\div",
+    "Σ": r"\Sigma",
+    "∂": r"\partial",
+    "′": r"\prime",
+    "<": "<",
+    ">": ">",
+    "|": "|",
+    "\\": r"\backslash",
+    "{": r"\{",
+    "}": r"\}",
+}
 _ESCAPES = (
     {letter: f"${{{maths}}}$" for letter, maths in _MATHS.items()}
     | {letter: "\\" + letter for letter in "#$%&_"}
@@ -98,7 +116,8 @@ def _picture(picture: Picture, scale: float) -> list[str]:
     matrix = " ".join(f"{n * scale:.2f}" for n in (across, 0, -shear, down, shear, -down))
     data = "\n".join(textwrap.wrap(zlib.compress(image.tobytes()).hex(" ", 48), 100))
     return [
-        rf"\node at ({x:g},{y:g}) {{\pdfliteral{{q {matrix} cm BI /W {image.width} /H {image.height}",
+        rf"\node at ({x:g},{y:g}) {{\pdfliteral{{q {matrix} cm",
+        f"BI /W {image.width} /H {image.height}",
         f"/CS /RGB /BPC 8 /F [/AHx /Fl] ID\n{data}> EI Q}}}};",
     ]
 
@@ -122,12 +141,13 @@ def write(film: Film) -> bytes:
         rf"\usepackage[paperwidth={width},paperheight={height},margin=0pt]{{geometry}}",
         r"\usepackage{lmodern,tikz}",
         r"\pagestyle{empty}\parindent=0pt\topskip=0pt",
-        r"% To use a step in your own document, copy from here to \begin{document}, and its picture.",
+        "% To use a step in your own document, copy the rest of this preamble and its picture.",
         *(
             rf"\definecolor{{{_colour(name)}}}{{HTML}}{{{value[1:].upper()}}}"
             for name, value in film.palette.items()
         ),
-        rf"\tikzset{{kernelwalk/.style={{x={scale:.4f}bp,y=-{scale:.4f}bp,line join=round,inner sep=0,outer sep=0}}}}",
+        rf"\tikzset{{kernelwalk/.style={{x={scale:.4f}bp,y=-{scale:.4f}bp,",
+        "line join=round,inner sep=0,outer sep=0}}",
         r"\def\kwunder{",
         rf"\useasboundingbox (0,0) rectangle ({film.width},{film.height - 0.1});",
         rf"\fill[kwpaper] (0,0) rectangle ({film.width},{film.height});",

@@ -4,7 +4,8 @@ from urllib.parse import urlencode
 
 from kernelwalk.learn.paper import PAPER_FIGURES, PAPER_W, PAPER_X
 
-_TRANSPOSED = "op=conv_transpose&view=stamp&labels=symbols"
+_STAMPS = "op=conv_transpose&view=stamp&labels=symbols"
+_STRIDED = "op=conv_transpose&stride=2"
 _PAPER = {"x": PAPER_X}
 
 EXAMPLES: dict[str, dict[str, str]] = {
@@ -38,13 +39,13 @@ EXAMPLES: dict[str, dict[str, str]] = {
         "Edges in a picture": "input=128x128&x=sample&w=sobel&shading=picture&view=flat",
     },
     "Transposed": {
-        "Transposed is Cᵀ": "op=conv_transpose&input=2x2&kernel=2&stride=2&view=matrix&labels=symbols",
-        "Stamps overlap": f"{_TRANSPOSED}&input=3&kernel=3",
-        "Stamps touch": f"{_TRANSPOSED}&input=3&kernel=3&stride=3",
-        "Stamps leave gaps": f"{_TRANSPOSED}&input=3&kernel=3&stride=4",
-        "Padding crops": f"{_TRANSPOSED}&input=3&kernel=3&stride=3&padding=2",
-        "Back to 6 takes output padding": "op=conv_transpose&input=3x3&kernel=3&stride=2&padding=1&output_padding=1",
-        "The checkerboard": "op=conv_transpose&input=5x5&kernel=3&stride=2&view=coverage",
+        "Transposed is Cᵀ": f"{_STRIDED}&input=2x2&kernel=2&view=matrix&labels=symbols",
+        "Stamps overlap": f"{_STAMPS}&input=3&kernel=3",
+        "Stamps touch": f"{_STAMPS}&input=3&kernel=3&stride=3",
+        "Stamps leave gaps": f"{_STAMPS}&input=3&kernel=3&stride=4",
+        "Padding crops": f"{_STAMPS}&input=3&kernel=3&stride=3&padding=2",
+        "Output padding": f"{_STRIDED}&input=3x3&kernel=3&padding=1&output_padding=1",
+        "The checkerboard": f"{_STRIDED}&input=5x5&kernel=3&view=coverage",
     },
     "Dumoulin and Visin": {title: urlencode(fields) for title, fields in PAPER_FIGURES.items()}
     | {

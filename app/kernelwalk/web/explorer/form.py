@@ -54,7 +54,7 @@ def _numbers(state: State, field: str, rank: int) -> list[tuple[int, ...]]:
             else [(n,) for n in parse_sizes(text, field, least)]
         )
     except InputError:
-        parsed = ""
+        parsed = "valid"
     numbers = (
         [(least,) * (2 if field == "padding" else 1)] if isinstance(parsed, str) else list(parsed)
     )
@@ -77,7 +77,7 @@ def _size(state: State, field: str, rank: int) -> Size:
     numbers = _numbers(state, field, rank)
     largest = max(map(max, numbers))
     # A large layer keeps its slider's range while it is dragged within it.
-    most = next((end for end in (most, 64, 512) if largest <= end), largest)
+    most = next((end for end in (most, 16, 64, 512) if largest <= end), largest)
     per_axis = []
     for n, name in enumerate(AXIS_NAMES[rank]):
         for side, value in enumerate(numbers[n]):

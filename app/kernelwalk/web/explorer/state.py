@@ -4,6 +4,7 @@ A page is gentler than the API: it drops what a change makes idle, and supplies 
 """
 
 from dataclasses import dataclass, field
+from math import prod
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -151,17 +152,13 @@ def _with_cell(before: State, edit: str) -> Fields:
         return {}
     array = array.copy()
     array.flat[flat] = typed.item()
-    while (
-        array.ndim > before.plan.rank
-        and len(array) == 1
-        and array.size == array[(0,) * (array.ndim - before.plan.rank)].size
-    ):
-        array = array[0]
+    if array.size == prod(array.shape[-before.plan.rank :]):  # one channel needs no channel axes
+        array = array.reshape(array.shape[-before.plan.rank :])
     return {name: array_text(array)}
 
 
 def changed(fields: Fields, changes: Fields) -> State:
-    """Besides fields, `changes` can hold `rank`, `twin` or `cell`. An empty value removes a field."""
+    """`changes` holds fields, or `rank`, `twin` or `cell`. An empty value removes a field."""
     if not changes:
         return settle(fields)
     fields, changes = _tidy(fields), dict(changes)

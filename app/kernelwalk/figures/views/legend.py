@@ -1,0 +1,43 @@
+"""The note under a figure, which says what its unusual cells are."""
+
+from kernelwalk.core.notes import counted
+from kernelwalk.core.plan import times
+from kernelwalk.figures.views.parts import Parts
+
+_COPIES = {
+    "reflect": "a mirror image of the input",
+    "replicate": "copies of its edge",
+    "circular": "cells from its far side",
+}
+
+
+def about_padding(parts: Parts) -> list[str]:
+    plan, kinds, notes = parts.plan, parts.kinds, []
+    size = times(parts.laid_shape[-plan.rank :])
+    if plan.transposed:
+        places = {"inserted": "between", "padding": "around"}
+        added = " and ".join(place for kind, place in places.items() if kind in kinds)
+        zeros = f"; zeros {added} its cells make {size}" if added else ""
+        notes.append(f"the layer’s input is the blue {times(plan.input)}{zeros}")
+    elif "copy" in kinds:
+        notes.append(f"padded to {size} with {_COPIES[plan.padding_mode]}")
+    elif "padding" in kinds:
+        filling = "zeros" if parts.counts_padding else "cells that do not count"
+        notes.append(f"padded to {times([axis.padded for axis in plan.axes])} with {filling}")
+    if "blank" in kinds:
+        notes.append("grey cells are the overhang of ceil_mode")
+    if "hatch" in kinds:
+        notes.append("hatched cells are never read")
+    return notes
+
+
+def note(parts: Parts, *remarks: str) -> str:
+    """The remarks that are not empty, and then those on channels."""
+    plan, notes = parts.plan, [remark for remark in remarks if remark]
+    if plan.weighted and plan.groups > 1:
+        read = counted(plan.in_channels // plan.groups, "channel")
+        notes.append(f"{plan.groups} groups: each filter reads {read} of {plan.in_channels}")
+    if (parts.shown_in, parts.shown_out) != (plan.in_channels, plan.out_channels):
+        notes.append("only the first channels are drawn; the sums use all")
+    text = " · ".join(notes)
+    return text[:1].upper() + text[1:]

@@ -1,0 +1,193 @@
+"""A network as rows of cells, in which any cell is traced back to the input."""
+
+from collections import defaultdict
+from functools import partial
+from itertools import pairwise
+from math import ceil
+from typing import Annotated
+
+from pydantic import Field
+
+from kernelwalk.core import limits
+from kernelwalk.core.errors import InputError
+from kernelwalk.core.notes import counted
+from kernelwalk.figures import lettering
+from kernelwalk.figures.options import Look
+from kernelwalk.figures.scene import Item, Moment, Scene, Shape
+from kernelwalk.figures.views.network_layout import Diagram
+from kernelwalk.figures.views.network_rows import Row, last_worth_tracing, rows_of
+from kernelwalk.figures.views.network_strip import Polygon, ribbon
+from kernelwalk.networks.analysis import Network
+from kernelwalk.networks.graph import INPUT
+from kernelwalk.networks.layer import LayerName
+from kernelwalk.networks.spec import NetworkSpec
+from kernelwalk.networks.trace import Run, Tracer, cells_in, hull, joined
+from kernelwalk.spec.base import quoted
+from kernelwalk.spec.layer import described
+
+AXIS_NAMES = {1: ("length",), 2: ("height", "width"), 3: ("depth", "height", "width")}
+"""By rank."""
+_MOST_STEPS, _ALWAYS_WHOLE, _MOST_RIBBONS = 400, 96, 16
+_WORK_OF_A_WALK = 200_000
+
+
+class NetworkFigureSpec(Look, NetworkSpec):
+    """A network, and how to draw it."""
+
+    layer: LayerName | None = described(
+        "For a network: the name of the layer whose cells the steps walk. Default: the last with "
+        "a grid of its own."
+    )
+    axis: Annotated[int, Field(ge=0, le=2)] | None = described(
+        "For a network: the spatial axis to draw, from 0. Default: the last."
+    )
+
+
+def traced(spec: NetworkFigureSpec, network: Network) -> tuple[int, int]:
+    """The node whose cells the steps walk, and the axis."""
+    last_axis = len(network.input) - 1
+    axis = last_axis if spec.axis is None else spec.axis
+    if axis > last_axis:
+        message = f"axis is {axis}, but the last axis of this input is {last_axis}."
+        raise InputError("axis", message, {"axis": str(last_axis)})
+    if spec.layer is None:
+        return last_worth_tracing(network, axis), axis
+    names = ["input", *(node.name for node in network.nodes)]
+    if spec.layer not in names:
+        message = f"No layer that fits is named {quoted(spec.layer)}."
+        raise InputError("layer", f"{message} The last are {', '.join(names[-6:])}.", {"layer": ""})
+    return names.index(spec.layer) - 1, axis
+
+
+def _middle(side: int, count: int) -> range:
+    start = max(side - count, 0) // 2
+    return range(start, min(start + count, side))
+
+
+class _Tracing:
+    def __init__(self, tracer: Tracer, rows: list[Row]) -> None:
+        self.tracer, self.rows = tracer, {row.index: row for row in rows}
+        self.last = rows[-1].index
+        self._above = {row.index: above.index for above, row in pairwise(rows)}
+
+    def follow(
+        self, index: int, cells: Run
+    ) -> tuple[dict[int, list[Run]], list[tuple[int, Run, int, list[Run]]]]:
+        """The cells in each row that these depend on, and which of them read which."""
+        marks: dict[int, list[Run]] = defaultdict(list, {index: [cells]})
+        links, started_at = [], self.tracer.work
+        for row in reversed(self.rows):
+            runs = marks[row] = joined(marks[row])
+            if row == INPUT or not runs:
+                continue
+            for group in [[run] for run in runs] if len(runs) <= _MOST_RIBBONS else [runs]:
+                for source, read in self.tracer.back(row, group, self.rows).items():
+                    marks[source] += read
+                    links.append((row, hull(group), source, read))
+                limits.TRACED_RUNS.check(self.tracer.work - started_at, "layer")
+        return marks, links
+
+    def shown(self) -> dict[int, range]:
+        """Whole rows, unless they are so long that the field would be lost in them."""
+        sides = {index: self.tracer.side(index) for index in self.rows}
+        side = sides[self.last]
+        seen = self.follow(self.last, (side // 2, side // 2 + 1))[0][INPUT]
+        steps = min(max(_WORK_OF_A_WALK // (self.tracer.work + 1), 8), _MOST_STEPS)
+        span = cells_in([hull(seen)]) if seen else 1
+        if side <= steps and (max(sides.values()) <= _ALWAYS_WHOLE or 5 * span >= sides[INPUT]):
+            return {index: range(side) for index, side in sides.items()}
+        wanted = ceil(max(span / 2, 24) * side / sides[INPUT])
+        walked = _middle(side, min(max(wanted, 5), steps, max(span, 48)))
+        marks = self.follow(self.last, (walked.start, walked.stop))[0]
+        return {
+            index: range(*hull(marks[index]))
+            if marks[index]
+            else _middle(sides[index], ceil(len(walked) * sides[index] / side))
+            for index in sides
+        }
+
+    def moment(self, diagram: Diagram, index: int, cell: int) -> Moment:
+        marks, links = self.follow(index, (cell, cell + 1))
+        strips = diagram.strips
+        ribbons: list[Polygon] = []
+        bypassing: dict[tuple[int, int], list[tuple[Run, Run]]] = defaultdict(list)
+        for row, run, source, read in links:
+            if source != self._above[row]:
+                bypassing[source, row].append((hull(read), run))
+                continue
+            upper, lower = strips[source], (*strips[row].extent(run), strips[row].top)
+            parts = read if len(read) <= _MOST_RIBBONS // 2 else [hull(read)]
+            ribbons += [ribbon((*upper.extent(part), upper.bottom), lower) for part in parts]
+        bypasses = []
+        for (source, row), pairs in bypassing.items():
+            above, below = (hull(joined(runs)) for runs in zip(*pairs, strict=True))
+            upper = strips[source]
+            lower = (*strips[row].extent(below), strips[row].top)
+            bypasses.append(ribbon((*upper.extent(above), upper.bottom), lower))
+        items: list[Item] = [Shape("ribbon", tuple(ribbons))]
+        for row, runs in marks.items():
+            items += strips[row].marked(runs) if runs and row != index else []
+        items.append(Shape("bypass", tuple(bypasses)))
+        items.append(strips[index].picked(cell, "input" if index == INPUT else "output"))
+        return Moment(items, [], self._caption(index, cell, marks[INPUT]))
+
+    def _caption(self, index: int, cell: int, seen: list[Run]) -> str:
+        name, plain = lettering.printable(self.rows[index].name), lettering.PLAIN
+        if index == INPUT:
+            return f"{lettering.INPUT}Input cell {cell + 1:,}{plain} of {self.tracer.side(INPUT):,}"
+        subject = f"{lettering.OUTPUT}Cell {cell + 1:,} of {name}{plain} sees"
+        if not seen:
+            return f"{subject} no input cell: only padding, or a gap between stamps"
+        (start, stop), count = hull(seen), cells_in(seen)
+        where = f"{start + 1:,}" + f" to {stop:,}" * (count > 1)
+        holes = stop - start - count
+        text = f"{subject} {lettering.KERNEL}{counted(count, 'input cell')}{plain}: {where}"
+        return text + f", less {holes:,} in holes" * bool(holes)
+
+
+def _note(tracer: Tracer, rows: list[Row], shown: dict[int, range], width: int) -> str:
+    network, cells = tracer.network, shown[INPUT]
+    parts = [f"Along the {AXIS_NAMES[len(network.input)][tracer.axis]}"]
+    if len(cells) < tracer.side(INPUT):
+        parts[0] += f", input cells {cells.start + 1:,} to {cells.stop:,}"
+    if any(row.folded for row in rows):
+        parts.append("+n layers are folded into a row" if width >= 520 else "some layers are folded")
+    if any(row.skips for row in rows):
+        parts.append("arrows are skips")
+    if problem := network.problem:
+        parts.append(f"layer {problem.layer + 1} ({lettering.printable(problem.name)}) does not fit")
+    return " · ".join(parts)
+
+
+def network_scene(spec: NetworkFigureSpec, network: Network) -> Scene:
+    last, axis = traced(spec, network)
+    tracer, rows, width = Tracer(network, axis), rows_of(network, last, axis), spec.layout_width
+    tracing = _Tracing(tracer, rows)
+    shown = tracing.shown()
+    note = _note(tracer, rows, shown, width)
+    diagram = Diagram(tracer, rows, shown, width, note)
+    walked, moment = shown[last], partial(tracing.moment, diagram)
+    reach = (diagram.pitch - diagram.strips[last].height) // 2
+    targets = [
+        diagram.strips[row.index].target(
+            row.name, None if row.index == last else partial(moment, row.index), reach
+        )
+        for row in reversed(rows)
+    ]
+    field = 1 if last == INPUT else network.nodes[last].receptive_field[axis]
+    description = (
+        f"A network as rows of cells, from an input of {tracer.side(INPUT):,} through "
+        f"{counted(last + 1, 'layer')} to {tracer.side(last):,} in "
+        f"{lettering.printable(rows[-1].name)}, whose receptive field is {field:,}. "
+        f"Each step traces one cell back to the input. {note.replace(' ·', ';')}."
+    )
+    return Scene(
+        diagram.width,
+        diagram.height,
+        description,
+        diagram.backdrop,
+        len(walked),
+        lambda step: moment(last, walked[step]),
+        len(walked) // 2,
+        targets,
+    )

@@ -1,0 +1,65 @@
+"""1-D grids lined up over one another, so that a layer reads like a timeline."""
+
+from dataclasses import replace
+
+from kernelwalk.figures.grid import Grid, Labels
+from kernelwalk.figures.layout import Box, Column, Panel
+from kernelwalk.figures.lettering import MUTED
+from kernelwalk.figures.scene import Shape
+from kernelwalk.figures.views.parts import Parts
+
+_LONGEST = 64
+_MOST_LINKS = 300
+
+
+def small_numbers(texts: list[str]) -> Grid:
+    """A row of plain numbers to stand under a grid's cells."""
+    labels = Labels(lambda n: texts[n] and MUTED + texts[n], 1)
+    return Grid((1, 1, len(texts)), "text", labels, tallest=22)
+
+
+def with_numbers(panel: Panel, numbers: Grid | None) -> Box:
+    """A panel whose title is below, with a row of numbers between the two."""
+    if numbers is None:
+        return panel
+    titled = replace(panel, grid=numbers, across=1, ink=panel.grid.role)
+    return Column(replace(panel, name=""), titled, gap=0, align=0)
+
+
+def share_columns(grids: list[Grid], length: int) -> None:
+    """Give the grids one cell width and one overall width."""
+    widest = max((grid.labels.widest for grid in grids if grid.labels), default=1)
+    for grid in grids:
+        grid.reach = length
+        grid.labels = grid.labels and grid.labels._replace(widest=widest)
+
+
+def line_up(parts: Parts, source: Grid, result: Grid) -> Grid | None:
+    """Put each output over the middle of its window, or over its last cell if it is causal.
+
+    Returns the numbers of the time steps, or nothing where the rows cannot be lined up.
+    """
+    plan, lane, axis = parts.plan, parts.lanes[2], parts.plan.axes[0]
+    if lane.length > _LONGEST or (plan.adaptive and axis.output > axis.input):
+        return None
+    causal = not plan.transposed and (axis.before, axis.after) == (axis.span - 1, 0)
+    ends = lane.window(0), lane.window(axis.output - 1)
+    first, last = (w[-1] if causal else (w[0] + w[-1]) / 2 for w in ends)
+    result.indent, result.pitch = first, max((last - first) / max(axis.output - 1, 1), 1)
+    steps = {lane.origin + n * lane.pitch: str(n + 1) for n in range(axis.input)}
+    ruler = small_numbers([steps.get(cell, "") for cell in range(lane.length)])
+    share_columns([source, result, ruler], lane.length)
+    return ruler
+
+
+def links(parts: Parts, source: Grid, result: Grid) -> Shape:
+    """A faint line from every output to each input that it reads."""
+    lines = []
+    if source.shape[0] == result.shape[0] == 1 and parts.steps * parts.taps <= _MOST_LINKS:
+        for output in range(parts.steps):
+            x, y = result.centre(output)
+            for tap in parts.laid_flats(output):
+                to_x, to_y = source.centre(tap)
+                if parts.source(tap) is not None:
+                    lines.append(((x, y + result.height / 2), (to_x, to_y - source.height / 2)))
+    return Shape("link", tuple(lines))

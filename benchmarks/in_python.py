@@ -1,0 +1,108 @@
+"""Values against PyTorch, and GIFs against the LaTeX route."""
+
+import importlib
+import importlib.util
+import io
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from random import Random
+
+import numpy as np
+from PIL import Image, ImageSequence
+
+from benchmarks.measuring import layer, seconds, show, stack, typical
+from kernelwalk import Layer, Network
+
+
+def _values(rng: Random) -> None:
+    numbers = np.random.default_rng(rng.randrange(2**32))
+    x, w = numbers.normal(size=(3, 224, 224)), numbers.normal(size=(64, 3, 7, 7))
+    ours = typical([lambda: Layer(x=x, w=w, stride=2, padding=3).y] * 40)
+    work = "values, 224×224×3, 64 filters of 7×7, stride 2"
+    if not importlib.util.find_spec("torch"):
+        return show(f"{work} (no PyTorch)", ours)
+    torch = importlib.import_module("torch")
+    torch.set_num_threads(1)
+    theirs = partial(torch.nn.functional.conv2d, torch.tensor(x[None]), torch.tensor(w), None, 2, 3)
+    return show(work, ours, ("PyTorch", typical([theirs] * 40)), 1)
+
+
+def _latex_route(sources: list[bytes], folder: Path) -> None:
+    """pdflatex on each step's TikZ, rasterise, assemble."""
+    call = partial(subprocess.run, cwd=folder, check=True, capture_output=True)
+    for n, source in enumerate(sources):
+        (folder / f"{n:02}.tex").write_bytes(source)
+        call(["pdflatex", "-halt-on-error", f"{n:02}.tex"])
+        call(
+            [
+                "pdftoppm",
+                "-png",
+                "-singlefile",
+                "-scale-to-x",
+                "395",
+                "-scale-to-y",
+                "-1",
+                f"{n:02}.pdf",
+                f"{n:02}",
+            ]
+        )
+    first, *rest = (Image.open(file).convert("RGB") for file in sorted(folder.glob("*.png")))
+    first.save(folder / "all.gif", save_all=True, append_images=rest)
+
+
+def _gif() -> None:
+    same = Layer(input=(5, 5), kernel=3, padding=1)
+    figure = partial(same.figure, labels="none", width=395)
+    ours = typical([lambda: figure().render("gif")] * 9)
+    with Image.open(io.BytesIO(figure().render("gif"))) as gif:
+        first, *rest = (frame.convert("RGB") for frame in ImageSequence.Iterator(gif))
+    encode = partial(first.save, format="GIF", save_all=True, append_images=rest)
+    show(
+        "GIF, 25 steps, 395 px",
+        ours,
+        ("Pillow's encoding", typical([lambda: encode(io.BytesIO())] * 3)),
+        0.5,
+    )
+    if shutil.which("pdflatex") and shutil.which("pdftoppm"):
+        sources = [figure(step=step).render("tex") for step in range(25)]
+        with tempfile.TemporaryDirectory() as folder:
+            latex = seconds(partial(_latex_route, sources, Path(folder)))
+        show("the LaTeX route", latex)
+        show("GIF, 25 steps, 395 px", ours, ("the LaTeX route", latex), 1 / 150)
+    for name, published, subject in (
+        ("i=5, k=3, p=1", 276_460, same),
+        ("i=5, k=3, p=1, s=2", 118_422, Layer(input=(5, 5), kernel=3, padding=1, stride=2)),
+        ("i=7, k=3, d=2", 124_951, Layer(input=(7, 7), kernel=3, dilation=2)),
+    ):
+        drawn = subject.figure(labels="none", width=395)
+        gif_size, svg_size = len(drawn.render("gif")), len(drawn.render("svg"))
+        print(
+            f"  {name:<20}GIF {gif_size:,} bytes, {gif_size / published:.2f}× the paper's (target "
+            f"0.5); SVG {svg_size:,}, {svg_size / published:.3f}× (target 0.1)"
+        )
+
+
+def run(rng: Random) -> None:
+    _values(rng)
+    _gif()
+    jobs: dict[str, Callable[[Layer], object]] = {
+        "shape": Layer.shape,
+        "values": lambda subject: subject.y,
+        "still PNG": lambda subject: subject.figure().render("png"),
+    }
+    for name, job in jobs.items():
+        for side in (8, 512):
+            fields = [layer(rng, side // 2, side) for _ in range(7)]
+            show(
+                f"{name}, up to {side}×{side}",
+                typical(lambda f=f, job=job: job(Layer(**f)) for f in fields),
+            )
+    few, many = (
+        typical([partial(Network, input=(64, 64), layers=stack(rng, depth))] * 9)
+        for depth in (50, 500)
+    )
+    show("network, 500 layers", many, ("50 layers", few), 12)

@@ -1,0 +1,128 @@
+"""Figures on another origin, and with no server at all."""
+
+import pytest
+from playwright.sync_api import expect
+
+from kernelwalk import Layer
+from serving import hosting
+
+MOVING = {"reduced_motion": "no-preference"}
+
+
+@pytest.fixture
+def course(tmp_path):
+    """Publishes a page on a static host."""
+    with hosting(tmp_path) as origin:
+
+        def publish(body):
+            head = '<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,">'
+            (tmp_path / "index.html").write_text(head + body, "utf-8")
+            return f"{origin}/index.html"
+
+        yield publish
+
+
+@pytest.fixture
+def snippets(visit):
+    page = visit("/?input=5x5&kernel=3")
+    page.get_by_role("button", name="Embed").click()
+    page.get_by_role("checkbox", name="stride").check()
+    expect(page.locator("dialog .adjust")).to_contain_text("stride")
+    return {
+        name: page.locator(f"#snippet-{name}").input_value()
+        for name in ("iframe", "element", "markdown")
+    }
+
+
+def test_the_element_snippet_works_from_another_origin(visit, course, snippets):
+    page = visit(course(snippets["element"] * 2))
+    first, second = page.locator("kernelwalk-figure").all()
+    first.get_by_label("stride").fill("1")
+    expect(first.locator(".count")).to_contain_text("of 4")
+    second.scroll_into_view_if_needed()
+    expect(second.locator(".count")).to_contain_text("of 9")
+    first.scroll_into_view_if_needed()
+    first.evaluate("(figure) => figure.setAttribute('input', '7x7')")
+    expect(first.locator(".count")).to_contain_text("of 9")
+
+
+def test_the_iframe_snippet_reports_its_height(visit, course, snippets):
+    page = visit(course(snippets["iframe"].replace('height="620"', 'height="90"')))
+    expect(page.frame_locator("iframe").locator(".count")).to_contain_text("of 9")
+    inner = page.frames[1].evaluate(
+        "Math.ceil(document.documentElement.getBoundingClientRect().height)"
+    )
+    assert inner > 300
+    expect(page.locator("iframe")).to_have_css("height", f"{inner}px")
+
+
+def test_the_markdown_image_plays_inside_img(visit, course, snippets):
+    alt, url = snippets["markdown"].removeprefix("![").removesuffix(")").split("](")
+    assert "5 × 5 gives an output of 3 × 3" in alt
+    page = visit(course(f'<img src="{url}&fps=8">'), **MOVING)
+    seen = set()
+    for _ in range(4):
+        seen.add(page.locator("img").screenshot())
+        page.wait_for_timeout(150)
+    assert len(seen) > 1
+
+
+def test_figures_cost_nothing_off_screen_and_leave_the_host_alone(visit, course, server):
+    style = "<style>p,button,svg{color:red!important}body{letter-spacing:9px}</style>"
+    spacer, script = (
+        '<div style="height:1200px"></div>',
+        f'<script src="{server}/static/player.js">',
+    )
+    figures = "".join(
+        f'<kernelwalk-figure input="{n}x{n}" kernel="3" fps="20"></kernelwalk-figure>{spacer}'
+        for n in range(5, 15)
+    )
+    page = visit(
+        course(f'{style}{script}</script><b class="input">x</b>{figures}'),
+        **MOVING,
+    )
+    first, last = page.locator("kernelwalk-figure").first, page.locator("kernelwalk-figure").last
+    expect(first.locator(".count")).to_contain_text("of 9")
+    expect(first.locator(".caption")).to_have_css("color", "rgb(22, 32, 46)")
+    expect(first.locator(".caption")).to_have_css("letter-spacing", "normal")
+    expect(page.locator("b")).to_have_css("color", "rgb(0, 0, 0)")
+    asked = page.evaluate("performance.getEntriesByType('resource').map((r) => r.name)")
+    assert all("input=5x5" in url for url in asked if "scene" in url)
+    page.evaluate("scrollTo(0, document.querySelectorAll('kernelwalk-figure')[9].offsetTop)")
+    expect(last.locator(".count")).to_contain_text("of 144")
+    step = first.evaluate("(figure) => figure.step")
+    page.wait_for_timeout(220)
+    assert first.evaluate("(figure) => figure.step") == step
+
+
+def test_a_wrong_attribute_is_explained(visit, course, server):
+    element = '<kernelwalk-figure input="5" kernel="3" strde="2"></kernelwalk-figure>'
+    page = visit(
+        course(f'<script src="{server}/static/player.js"></script>{element}'), expect_errors=True
+    )
+    expect(page.get_by_text("Did you mean stride?")).to_be_visible()
+
+
+def test_the_html_file_works_from_disk_with_its_controls(visit, tmp_path):
+    layer = Layer(input="4x4", x="count", w="ones", kernel=2)
+    file = layer.figure(adjust="kernel,stride").save(tmp_path / "figure.html")
+    page = visit(file.as_uri(), offline=True)
+    expect(page.locator(".count")).to_contain_text("of 9")
+    page.get_by_label("stride", exact=False).last.fill("1")
+    expect(page.locator(".count")).to_contain_text("of 4")
+    page.get_by_label("Step", exact=True).fill("0")
+    expect(page.locator(".caption")).to_have_text("y₁₁ = 1·1 + 2·1 + 5·1 + 6·1 = 14")
+    page.locator(".adjust input").first.fill("4")
+    expect(page.locator(".message")).to_contain_text("nearest kernel that fits is 4")
+
+
+def test_the_served_html_file_runs_under_its_own_policy(visit):
+    expect(visit("/api/v1/figure.html?input=5&kernel=2").locator(".count")).to_contain_text("of 4")
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_a_notebook_gets_the_player_or_else_a_picture(visit, course, scripts):
+    shown = Layer(input=(5, 5), kernel=3).figure()._repr_mimebundle_()
+    page = visit(course(shown["text/html"] * 2), java_script_enabled=scripts)
+    expect(page.locator(".caption" if scripts else "img").first).to_be_visible()
+    expect(page.locator("img" if scripts else ".caption").first).to_be_hidden()

@@ -1,0 +1,306 @@
+"""What a scene marks and prints agrees with the frames, the values and the nested-loop reference.
+
+Marks are read back from their coordinates, as a pointer would meet them.
+"""
+
+import itertools
+import math
+import random
+import re
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+from kernelwalk import InputError
+from kernelwalk.api import answers
+from kernelwalk.figures import lettering
+from kernelwalk.figures.scene import Shape, Text
+from kernelwalk.figures.subjects import parse_figure, scene_of
+from kernelwalk.figures.views.catalogue import views_for
+from kernelwalk.spec.layer import LayerSpec
+from layers import random_layer
+
+SEEDS = range(150)
+
+
+def scene(layer, **options):
+    return scene_of(parse_figure(layer | options))
+
+
+def target(figure, name):
+    return next(found for found in figure.targets if found.name == name)
+
+
+def cell_at(grid, x, y):
+    for plane, (left, top) in enumerate(grid.corners):
+        row = (y - top) / grid.down[1]
+        col = (x - left - row * grid.down[0]) / grid.cell_width
+        if 0 <= row < grid.rows and 0 <= col < grid.cols:
+            return plane, int(row), int(col)
+    return None
+
+
+def marked(moment, grid, style):
+    shapes = [i for i in moment.marks + moment.tops if isinstance(i, Shape) and i.style == style]
+    centres = [np.mean(p, axis=0) + at for s in shapes for at in s.at for p in s.form]
+    return {cell for x, y in centres if (cell := cell_at(grid, x, y))}
+
+
+def flat(grid, cells):
+    return {(plane * grid.rows + row) * grid.cols + col for plane, row, col in cells}
+
+
+def written(items, grid):
+    """The topmost text in each cell."""
+    strings = [s for item in items if isinstance(item, Text) for s in item.strings]
+    cells = [(cell_at(grid, x, y - 3), text) for text, x, y in strings]
+    return {flat(grid, [cell]).pop(): text for cell, text in cells if cell}
+
+
+def number(text):
+    return float(text.replace("−", "-").replace("∞", "inf").replace("?", "nan"))
+
+
+def has_tiles(grid):
+    return min(grid.cell_width, grid.down[1]) >= 6
+
+
+def evaluated(caption):
+    """The two sides of a worked sum."""
+    text = re.sub(r" \([a-z][^)]*\)", "", lettering.without_inks(caption))
+    _, work, result = re.split(" [=≈] ", text)
+    work = work.replace("·", "*").replace("−", "-").replace("÷", "/").replace("no input", "-inf")
+    work = re.sub(r"max\((.*)\)", r"max([\1])", work)
+    try:
+        return eval(work, {"inf": math.inf}), number(result)
+    except ZeroDivisionError:
+        return math.nan, number(result)
+
+
+def some_steps(figure, rng):
+    return {0, figure.steps - 1, rng.randrange(figure.steps)}
+
+
+@pytest.mark.parametrize("view", ["oblique", "flat", "patches", "matrix"])
+def test_window_and_sum_agree_with_frames_and_values(view):
+    windows = sums = 0
+    for seed in SEEDS:
+        rng = random.Random(seed)
+        layer = random_layer(rng)
+        shape = answers.shape(LayerSpec.parse(layer))
+        if view not in views_for(shape["op"]):
+            continue
+        figure = scene(layer, view=view)
+        y = np.array(answers.values(LayerSpec.parse(layer))["y"])
+        source, result = target(figure, "input"), target(figure, "output")
+        assert figure.steps == y.size
+        for step in some_steps(figure, rng):
+            moment = figure.step(step)
+            if has_tiles(result):
+                assert flat(result, marked(moment, result, "output-solid")) == {step}
+            if "the cells" not in moment.caption and "a sum of" not in moment.caption:
+                expected = pytest.approx(y.flat[step], rel=1e-3, nan_ok=True)
+                assert evaluated(moment.caption) == (expected, expected)
+                sums += 1
+            if shape["op"] == "conv_transpose" or not has_tiles(source):
+                continue
+            page = answers.FramesSpec.parse(layer | {"offset": step % y[0].size, "limit": 1})
+            taps = answers.frames(page)["frames"][0]["taps"]
+            laid = [
+                [t + p[0] for t in axis] for axis, p in zip(taps, shape["padding"], strict=True)
+            ]
+            layers, rows, cols = [[0], [0], *laid][-3:]
+            depth = len(source.corners) // shape["in_channels"]
+            cells = {(p % depth, r, c) for p, r, c in marked(moment, source, "window")}
+            assert cells == set(itertools.product(layers, rows, cols))
+            windows += 1
+    assert windows > 100
+    assert sums > 200
+
+
+def test_pointing_agrees_with_the_matrix():
+    checked = 0
+    for seed in SEEDS:
+        rng = random.Random(seed)
+        layer = random_layer(rng)
+        figure = scene(layer, view="flat")
+        source, result = target(figure, "input"), target(figure, "output")
+        moment = source.moment(rng.randrange(source.cells))
+        if moment.edit is None or "max" in layer["op"] or not has_tiles(result):
+            continue
+        matrix = answers.matrix_of(answers.MatrixSpec.parse(layer))
+        fed = {
+            r for r, c in zip(matrix["rows"], matrix["cols"], strict=True) if c == moment.edit[1]
+        }
+        assert flat(result, marked(moment, result, "kernel")) == fed
+        assert (f"{len(fed)} output" if fed else "never read") in moment.caption
+        checked += 1
+    assert checked > 30
+
+
+def test_a_weight_marks_the_inputs_that_it_multiplies():
+    figure = scene({"input": "5x5", "kernel": 3, "stride": 2}, view="flat")
+    moment = target(figure, "kernel").moment(5)  # row 1, column 2
+    assert marked(moment, target(figure, "input"), "kernel") == {
+        (0, r, c) for r in (1, 3) for c in (2, 4)
+    }
+
+
+def test_a_transposed_layer_shows_the_direct_convolution_with_its_kernel_flipped():
+    layer = {"op": "conv_transpose", "x": [1, 10, 100], "w": [1, 2, 3], "stride": 2}
+    figure = scene(layer, view="flat")
+    labels = written(figure.backdrop.over, target(figure, "input"))
+    assert [labels[n] for n in range(9)] == ["0", "0", "1", "0", "10", "0", "100", "0", "0"]
+    assert written(figure.backdrop.over, target(figure, "kernel")) == {0: "3", 1: "2", 2: "1"}
+    assert figure.steps == 7
+
+
+def test_stamps_add_up_step_by_step():
+    figure = scene(
+        {"op": "conv_transpose", "x": [1, 10, 100], "w": [1, 2, 3], "stride": 2}, view="stamp"
+    )
+    canvas = target(figure, "output")
+    assert written(figure.step(0).tops, canvas) == {0: "1", 1: "2", 2: "3"}
+    assert written(figure.step(1).tops, canvas) == {2: "13", 3: "20", 4: "30"}
+    assert written(figure.step(2).tops, canvas) == {4: "130", 5: "200", 6: "300"}
+
+
+def test_stamps_land_on_the_frames_and_all_three_views_give_y():
+    checked = 0
+    for seed in range(400):
+        layer = random_layer(random.Random(seed))
+        if layer["op"] != "conv_transpose":
+            continue
+        y = np.ravel(answers.values(LayerSpec.parse(layer))["y"])
+        for view, name in (("stamp", "output"), ("flat", "output"), ("matrix", "y")):
+            figure = scene(layer, view=view)
+            if labels := written(figure.backdrop.under, target(figure, name)):
+                assert [number(labels[n]) for n in range(y.size)] == pytest.approx(y, rel=1e-2)
+                checked += 1
+        bare = {
+            k: v for k, v in layer.items() if k in ("op", "input", "kernel", "stride", "dilation")
+        }
+        figure, frames = scene(bare, view="stamp"), answers.frames(answers.FramesSpec.parse(bare))
+        canvas, frame = target(figure, "output"), frames["frames"][-1]
+        if has_tiles(canvas):
+            expected = set(itertools.product(*[[0], [0], *frame["taps"]][-3:]))
+            assert marked(figure.step(frame["index"]), canvas, "kernel") == expected
+    assert checked > 60
+
+
+def test_backward_ends_at_the_gradients():
+    checked = 0
+    for seed in SEEDS:
+        layer = random_layer(random.Random(seed))
+        figure = scene(layer, view="backward")
+        dx = np.ravel(answers.gradients(answers.GradientsSpec.parse(layer))["dx"])
+        grid = target(figure, "dx")
+        if labels := written([*figure.backdrop.under, *figure.step(figure.steps - 1).tops], grid):
+            assert [number(labels[n]) for n in range(dx.size)] == pytest.approx(
+                dx, rel=1e-2, abs=1e-9
+            )
+            checked += 1
+    assert checked > 60
+
+
+@pytest.mark.parametrize(
+    ("padding", "reads"), [("valid", "123321"), ("same", "233332"), ("full", "333333")]
+)
+def test_coverage_counts(padding, reads):
+    figure = scene({"input": 6, "kernel": 3, "padding": padding}, view="coverage")
+    labels = written(figure.backdrop.over, target(figure, "input"))
+    assert "".join(labels[n] for n in range(6)) == reads
+
+
+def test_an_entry_of_c_can_be_a_sum():
+    layer = {"input": 4, "kernel": 3, "padding": 1, "padding_mode": "reflect"}
+    figure = scene(layer, view="matrix", labels="symbols")
+    assert "w₁+w₃" in [s[0] for i in figure.backdrop.over if isinstance(i, Text) for s in i.strings]
+
+
+def test_a_rounded_sum_says_so():
+    caption = scene({"input": "3x3", "x": "count", "w": "blur"}).step(0).caption
+    assert lettering.without_inks(caption).endswith(f"≈ {Fraction(45, 9)}")
+
+
+def test_a_view_is_refused_where_it_means_nothing():
+    with pytest.raises(InputError, match="conv has no stamp view"):
+        scene({"input": 5, "kernel": 3}, view="stamp")
+
+
+AWKWARD = [
+    {"input": "1x9", "kernel": "1x3"},
+    {"input": "20x20", "kernel": 7, "padding": 6},
+    {"input": "1x1", "kernel": 1},
+    {"input": 3000, "kernel": 5, "dilation": 100},
+    {"input": "300x2", "kernel": 2},
+    {"input": "12x12x12", "kernel": 3, "padding": 1},
+    {
+        "input": "8x8",
+        "kernel": 3,
+        "in_channels": 64,
+        "out_channels": 32,
+        "groups": 16,
+        "bias": True,
+    },
+    {
+        "input": "40x40",
+        "w": "blur",
+        "in_channels": 3,
+        "out_channels": 3,
+        "groups": 3,
+        "shading": "picture",
+    },
+    {"input": "40x40", "w": "sobel", "in_channels": 3, "shading": "picture"},
+    {"op": "conv_transpose", "input": "40x40", "kernel": 4, "stride": 2, "padding": 1},
+    {
+        "op": "conv_transpose",
+        "input": 2,
+        "kernel": 2,
+        "stride": 3,
+        "padding": "same",
+        "framework": "onnx",
+    },
+    {
+        "op": "conv_transpose",
+        "input": "3x3",
+        "kernel": 2,
+        "in_channels": 12,
+        "out_channels": 12,
+        "groups": 12,
+    },
+    {"op": "max_pool", "input": "2x2", "kernel": 2, "padding": 3},
+    {"op": "avg_pool", "input": "2x2", "kernel": 2, "padding": 3, "count_include_pad": False},
+    {"op": "adaptive_max_pool", "input": "70x50", "output_size": "9x7"},
+    {"x": [[1e300, -1e300], [1e-300, 123456789.5]], "w": [[1e300]]},
+]
+
+
+@pytest.mark.parametrize("layer", AWKWARD + [random_layer(random.Random(n)) for n in range(40)])
+def test_every_view_draws_and_stays_inside_its_figure(layer):
+    rng = random.Random(str(layer))
+    for view in views_for(layer.get("op", "conv")):
+        options = {
+            "labels": rng.choice(["numbers", "symbols", "none"]),
+            "width": rng.choice([360, 720]),
+        }
+        figure = scene(layer, view=view, **options)
+        moments = [figure.moment(rng.randrange(figure.moments)) for _ in range(8)]
+        moments += [figure.step(n) for n in some_steps(figure, rng)]
+        assert all(moment.caption for moment in moments)
+        drawn = [item for m in moments for item in m.marks + m.tops]
+        for item in [*figure.backdrop.under, *figure.backdrop.over, *drawn]:
+            if isinstance(item, Shape) and item.form and item.at:
+                points = np.concatenate(item.form)
+                low, high = np.min(item.at, 0) + points.min(0), np.max(item.at, 0) + points.max(0)
+                assert (low >= -1).all(), (view, options, item.style)
+                assert (high <= (figure.width + 1, figure.height + 1)).all(), (
+                    view,
+                    options,
+                    item.style,
+                )
+            elif isinstance(item, Text):
+                for string, x, _ in item.strings:
+                    room = figure.width - lettering.width(string, item.size, item.bold)
+                    assert -1 <= item.left_of(string, x) <= room + 1, (view, options, string)

@@ -1,0 +1,97 @@
+import json
+import subprocess
+import sys
+
+import pytest
+from PIL import Image
+
+from kernelwalk import InputError
+from kernelwalk.api.batch import read_batch
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(line, **options):
+        command = [sys.executable, "-m", "kernelwalk", *line.split()]
+        return subprocess.run(
+            command, cwd=tmp_path, capture_output=True, encoding="utf-8", **options
+        )
+
+    return run
+
+
+def test_shape(run):
+    printed = run("shape --input 224x224 --kernel 7 --stride 2 --padding 3").stdout
+    assert "o = ⌊(224 + 2·3 − 7) / 2⌋ + 1 = 112" in printed
+    answer = run("shape --op max-pool --x @- --kernel 2 --ceil-mode --json", input="1 2 3\n4 5 6")
+    assert json.loads(answer.stdout)["output"] == [1, 2]
+
+
+def test_figure_takes_its_format_from_the_name(run, tmp_path):
+    assert (
+        run("figure --input 5x5 --kernel 3 --padding same --width 300 -o same.GIF").returncode == 0
+    )
+    with Image.open(tmp_path / "same.GIF") as gif:
+        assert (gif.format, gif.n_frames, gif.width) == ("GIF", 25, 300)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("figure --input 5 --kernel 9 -o old.svg", "nearest kernel that fits is 5"),
+        ("figure --input 5 --kernel 3 -o old.jpg", "End the name in .svg"),
+        ("figure --input 5 --kernel 3 -o nowhere/a.svg", "a.svg: No such file"),
+        ("shape --input 5 --kernel 3 --strde 2", "--stride"),
+        ("shape --input 5 --w @missing.txt", "missing.txt: No such file"),
+    ],
+)
+def test_an_error_is_one_line_and_harms_nothing(run, tmp_path, line, message):
+    (tmp_path / "old.svg").write_text("precious")
+    result = run(line)
+    assert result.returncode != 0
+    assert result.stderr.count("\n") == 1
+    assert message in result.stderr
+    assert [(f.name, f.read_text()) for f in tmp_path.iterdir()] == [("old.svg", "precious")]
+
+
+def test_a_batch(run, tmp_path):
+    (tmp_path / "list.csv").write_text("file,input,kernel\na.png,5x5,3\nweek 2/b.pdf,4,2\n")
+    assert run("figure --batch list.csv --theme dark -o out").returncode == 0
+    assert (tmp_path / "out/week 2/b.pdf").read_bytes().startswith(b"%PDF")
+    with Image.open(tmp_path / "out/a.png") as picture:
+        assert max(picture.getpixel((0, 0))) < 64
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", 'file,input,w,fps\na.gif,5x4,"1,2;3,4",0.5\n'),
+        (
+            "a.csv",
+            '\ufeffWeek 3;;\r\n\r\nFile;Input;W;FPS;\r\n;;;\r\na.gif; 5×4 ;"1,2;3,4";0,5;\r\n',
+        ),
+        ("a.tsv", "fps\tfile\tinput\tw\tstride\n0.5\ta.gif\t(5, 4)\t1 2; 3 4\t\n"),
+        ("a.json", '[{"file": "a.gif", "input": [5, 4], "w": [[1, 2], [3, 4]], "fps": 0.5}]'),
+    ],
+)
+def test_batch_files_as_people_save_them(tmp_path, name, text):
+    (tmp_path / name).write_text(text, "utf-8", newline="")
+    (job,) = read_batch(tmp_path / name, tmp_path, {})
+    assert (job.file.name, job.spec.input, job.spec.fps) == ("a.gif", (5, 4), 0.5)
+    assert job.spec.w.tolist() == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("input,kernel\n5,3", "names a column “file”"),
+        ("file,input,kernel\na.gif,5,3\nb.gif,5,9", "line 3: The kernel spans 9"),
+        ("file,input,kernel\na.gif,5,5,3", "line 2: “3” has no column"),
+        ("file,input,kernel\na.gif,5,3\na.gif,6,3", "already made by line 2"),
+        ("file,input,kernel\n../a.gif,5,3", "outside the output folder"),
+    ],
+)
+def test_batch_faults_name_their_line(tmp_path, text, message):
+    (tmp_path / "a.csv").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_batch(tmp_path / "a.csv", tmp_path, {})

@@ -1,0 +1,97 @@
+"""A quick seeded run of schemathesis, and the same kind of mischief on the pages."""
+
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from kernelwalk.figures.options import FigureSpec
+
+CHECKS = "not_a_server_error,status_code_conformance,response_schema_conformance"
+WORDS = [
+    "0",
+    "1",
+    "2",
+    "3",
+    "-1",
+    "5x5",
+    "2x3x2",
+    "0:1",
+    "same",
+    "causal",
+    "true",
+    "1e9",
+    "999999999",
+    "x",
+    "é",
+    "%",
+    " ",
+]
+WORDS += [
+    "max_pool",
+    "conv_transpose",
+    "adaptive_avg_pool",
+    "stamp",
+    "matrix",
+    "backward",
+    "keras",
+    "sobel",
+    "1,2;3,4",
+]
+WORDS += [
+    "rank=3",
+    "twin=1",
+    "cell=x:0:7",
+    "cell=w:99:",
+    "cell=dy:0:q",
+    "op=avg_pool",
+    "x=1,2",
+    "symbols",
+    "reflect",
+]
+
+
+def test_schemathesis_finds_nothing(server, tmp_path):
+    program = Path(sys.executable).with_name("schemathesis")
+    options = ["--seed", "1", "--max-examples", "8", "--phases", "fuzzing", "--checks", CHECKS]
+    options += ["--suppress-health-check", "all", "--include-method", "POST"]
+    run = subprocess.run(
+        [program, "run", f"{server}/openapi.json", *options],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+    )
+    assert run.returncode == 0, run.stdout[-4000:]
+
+
+@pytest.mark.parametrize("path", ["/", "/update", "/embed"])
+def test_pages_open_whatever_the_link(client, path):
+    rng = random.Random(path)
+    names = [*sorted(FigureSpec.known), "apply", "apply", "want", "compare", "pin", "utm_source"]
+    for _ in range(250):
+        fields = {rng.choice(names): rng.choice(WORDS) for _ in range(rng.randint(1, 3))}
+        assert client.get(path, params=fields).status_code == 200, fields
+
+
+def test_updates_survive_any_json(client):
+    rng = random.Random(0)
+    values = [
+        None,
+        True,
+        3,
+        2.5,
+        [],
+        [[1, 2], [3, 4]],
+        {},
+        {"a": 1},
+        ["x"],
+        "3",
+        {"rank": 3},
+        {"cell": []},
+    ]
+    names = [*sorted(FigureSpec.known), "apply", "apply", "want", "compare"]
+    for _ in range(250):
+        fields = {rng.choice(names): rng.choice(values) for _ in range(rng.randint(1, 3))}
+        assert client.post("/update", json=fields).status_code in (200, 422), fields

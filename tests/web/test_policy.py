@@ -1,0 +1,113 @@
+"""Caching, CORS, framing, path prefixes and the queue."""
+
+import asyncio
+import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import httpx
+import pytest
+
+from kernelwalk.web import workers
+from kernelwalk.web.app import create_app
+from serving import running
+
+SHAPE = "/api/v1/shape?input=5x5&kernel=3"
+
+
+@pytest.mark.parametrize("path", [SHAPE, "/", "/embed?input=5&kernel=3", "/static/player.js"])
+def test_a_known_etag_gets_304(client, path):
+    tag = client.get(path).headers["etag"]
+    again = client.get(path, headers={"if-none-match": tag})
+    assert (again.status_code, again.content, again.headers["etag"]) == (304, b"", tag)
+    assert client.get(f"{SHAPE}&stride=2", headers={"if-none-match": tag}).status_code == 200
+
+
+def test_an_old_player_never_meets_new_data(client):
+    player = client.get("/static/player.js")
+    assert player.headers["cache-control"] == "no-cache"
+    build = re.search(r"v=([0-9a-f]{12})", player.text)[1]
+    scene = "/api/v1/scene?input=5&kernel=3&v="
+    assert "immutable" in client.get(scene + build).headers["cache-control"]
+    outdated = client.get(scene + "0" * 12)
+    assert (outdated.status_code, outdated.headers["cache-control"]) == (409, "no-store")
+
+
+def test_errors_are_not_cached_and_figures_are_compressed(client):
+    assert client.get(f"{SHAPE}&stride=0").headers["cache-control"] == "no-store"
+    figure = client.get("/api/v1/figure.svg?input=5x5&kernel=3")
+    assert figure.headers["content-encoding"] == "gzip"
+    assert "max-age" in figure.headers["cache-control"]
+
+
+def test_head(client):
+    response = client.head(SHAPE)
+    assert (response.status_code, response.content) == (200, b"")
+
+
+def test_cors_is_open_without_credentials(client):
+    asking = {"origin": "https://course.example", "access-control-request-method": "POST"}
+    for response in (client.get(SHAPE), client.options("/api/v1/shape", headers=asking)):
+        assert response.headers["access-control-allow-origin"] == "*"
+        assert "access-control-allow-credentials" not in response.headers
+
+
+@pytest.mark.parametrize(
+    ("path", "framed"),
+    [("/", False), ("/docs", False), ("/network", False), ("/guide", False), ("/embed", True)],
+)
+def test_only_embeds_can_be_framed(client, path, framed):
+    policy = client.get(path).headers["content-security-policy"]
+    assert "default-src 'none'" in policy
+    assert "unsafe" not in policy
+    assert ("frame-ancestors 'none'" not in policy) == framed
+
+
+@pytest.mark.parametrize("path", ["/", "/embed", "/update"])
+@pytest.mark.parametrize("field", ["kernel", "x", "view", "op", "theme", "want", "adjust", "speed"])
+def test_user_text_stays_text(client, path, field):
+    response = client.get(path, params={"input": "5x5", field: "\"'></script><img src=x>"})
+    markup = response.json()["regions"] if path == "/update" else response.text
+    assert response.status_code == 200
+    assert "<img src=x" not in markup
+
+
+def test_oembed_is_discovered_under_a_path_prefix():
+    with running("--root-path", "/kw") as (url, _), httpx.Client(trust_env=False) as client:
+        page = client.get(f"{url}/?input=4x4&kernel=2&utm_source=mail").text
+        found = re.search(r'json\+oembed" href="([^"]+)"', page)[1]
+        image = re.search(r'og:image" content="([^"]+)"', page)[1].replace("&amp;", "&")
+        assert found.startswith(f"{url}/kw/oembed?")
+        embed = client.get(found.replace("/kw/", "/", 1) + "&maxwidth=500").json()
+        assert f'src="{url}/kw/embed?input=4x4&amp;kernel=2"' in embed["html"]
+        assert embed["width"] == 500
+        for picture in (image, embed["thumbnail_url"]):
+            assert (
+                client.get(picture.replace("/kw/", "/", 1)).headers["content-type"] == "image/png"
+            )
+        assert client.get(f"{url}/oembed?url=https://elsewhere.example/").status_code == 404
+
+
+def test_a_full_queue_answers_503_while_light_requests_go_on():
+    async def scenario():
+        release = threading.Event()
+        stuck = [
+            asyncio.create_task(workers.EXPORTS.run(release.wait))
+            for _ in range(workers.EXPORTS.places)
+        ]
+        await asyncio.sleep(0)
+        gif = "/api/v1/figure.gif?input=2&kernel=1"
+        async with httpx.AsyncClient(
+            transport=httpx.ASGITransport(create_app()), base_url="http://app"
+        ) as client:
+            try:
+                during = await client.get(gif), await client.get(SHAPE)
+            finally:
+                release.set()
+            await asyncio.gather(*stuck)
+            return *during, await client.get(gif)
+
+    with ThreadPoolExecutor(1) as thread:  # Playwright may hold this thread's event loop
+        refused, light, later = thread.submit(asyncio.run, scenario()).result()
+    assert (refused.status_code, refused.headers["retry-after"]) == (503, "2")
+    assert (light.status_code, later.status_code) == (200, 200)
