@@ -8,11 +8,16 @@ import pytest
 from kernelwalk.core.errors import InputError
 from kernelwalk.networks.analysis import analyse
 from kernelwalk.networks.spec import NetworkSpec
-from kernelwalk.networks.trace import trace
+from kernelwalk.networks.trace import Tracer
 
 
 def network(**fields):
     return analyse(NetworkSpec.parse(fields))
+
+
+def seen(analysed, index, start, stop=None):
+    runs = Tracer(analysed, 0).back(index, [(start, stop or start + 1)]).get(-1, [])
+    return [cell for run in runs for cell in range(*run)]
 
 
 def forward(layer, cells):
@@ -84,7 +89,9 @@ def test_field_and_trace_match_brute_force(seed):
         widest = max((max(cell) - min(cell) + 1 for cell in middle if cell), default=0)
         assert (node.output, node.receptive_field) == ((len(cells),), (widest,))
         for cell in (0, rng.randrange(len(cells)), len(cells) - 1):
-            assert trace(analysed, index, 0, cell)[-1].tolist() == sorted(cells[cell])
+            assert seen(analysed, index, cell) == sorted(cells[cell])
+            run = cells[cell : cell + rng.randint(2, 9)]
+            assert seen(analysed, index, cell, cell + len(run)) == sorted(set().union(*run))
 
 
 def test_axes_have_their_own_fields_and_jumps():
@@ -107,14 +114,12 @@ def test_linear_upsampling_reads_two_neighbours():
     analysed = network(input=8, layers="upsample scale=2 mode=linear")
     assert analysed.nodes[0].receptive_field == (2,)
     # Output 4 lies at (4 + ½)/2 − ½ = 1.75.
-    assert trace(analysed, 0, 0, 4)[-1].tolist() == [1, 2]
+    assert seen(analysed, 0, 4) == [1, 2]
 
 
 def test_trace_shows_holes_and_follows_wrapped_padding():
     analysed = network(input=9, layers="conv kernel=3 dilation=2 padding=2 padding_mode=circular")
-    assert trace(analysed, 0, 0, 0)[-1].tolist() == [0, 2, 7]
-    with pytest.raises(InputError, match="0 to 8"):
-        trace(analysed, 0, 0, 9)
+    assert seen(analysed, 0, 0) == [0, 2, 7]
 
 
 def test_sizes_and_kernels_cost_nothing():

@@ -68,7 +68,6 @@ STYLES: dict[str, Style] = {
     "ribbon": Style("beam", opacity=0.24),
     "bypass": Style(stroke="kernel", dashed=True),
     "traced": Style("beam"),
-    "traced-thinly": Style("beam", opacity=0.55),
     "touched": Style("beam", "kernel", 1.5, opacity=0.35),
 }
 for _role in ("input", "kernel", "output"):

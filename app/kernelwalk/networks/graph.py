@@ -36,18 +36,18 @@ def graph_of(spec: NetworkSpec) -> Graph:
     if spec.preset:
         preset = PRESETS[spec.preset]
         shape = Shape(spec.in_channels or preset.in_channels, spec.input or preset.input)
-        return Graph(shape, spec.framework, _linked(list(preset.layers)))
+        return Graph(shape, spec.framework, linked(list(preset.layers)))
     if spec.source:
         model = read_source(spec.source, spec.in_channels)
         shape = Shape(model.in_channels or 1, model.input_size(spec.input))
-        return Graph(shape, spec.framework or model.framework, _linked(model.layers), model)
+        return Graph(shape, spec.framework or model.framework, linked(model.layers), model)
     if spec.input is None:
         raise InputError("input", "input is required, as in input=32x32.", {"input": "32x32"})
     shape = Shape(spec.in_channels or 1, spec.input)
-    return Graph(shape, spec.framework, _linked(spec.layers or []))
+    return Graph(shape, spec.framework, linked(spec.layers or []))
 
 
-def _linked(layers: list[NetworkLayer]) -> list[Link]:
+def linked(layers: list[NetworkLayer]) -> list[Link]:
     limits.LINKS.check(sum(len(layer.sources or ()) for layer in layers), "layers")
     chosen = {layer.name for layer in layers}
     index_of = {"input": INPUT}

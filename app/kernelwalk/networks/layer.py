@@ -100,7 +100,7 @@ class NetworkLayer(Spec):
     def _check_fields(self) -> Self:
         for field in sorted(self.model_fields_set - FIELDS_OF[self.op]):
             raise InputError(field, f"{self.op} has no use for {field}. Leave it out.", {field: ""})
-        for field, example in _REQUIRED.get(self.op, {}).items():
+        for field, example in REQUIRED.get(self.op, {}).items():
             if getattr(self, field) is None and self.w is None:
                 message = f"{self.op} needs {field}, as in {field}={example}."
                 raise InputError(field, message, {field: example})
@@ -136,7 +136,7 @@ FIELDS_OF = {
 }
 """The fields that each op takes; `sources` is spelled `from` in a request."""
 
-_REQUIRED: dict[str, dict[str, str]] = {
+REQUIRED: dict[str, dict[str, str]] = {
     **{
         str(op): {"output_size": "1"} if "adaptive" in op else {"kernel": "3"} for op in IDLE_FIELDS
     },

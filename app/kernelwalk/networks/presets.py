@@ -58,8 +58,9 @@ def _vgg16() -> Iterator[str]:
 
 
 def _normed(name: str, channels: int, kernel: int, stride: int, more: str = "") -> Iterator[str]:
-    window = f"stride={stride} padding={(kernel - 1) // 2} {more}"
-    yield _conv(name, channels, kernel, window, bias=False)
+    # Defaults go unsaid, so that an edited ResNet-50 still fits in a URL.
+    window = f"stride={stride} " * (stride > 1) + f"padding={(kernel - 1) // 2} " * (kernel > 2)
+    yield _conv(name, channels, kernel, window + more, bias=False)
     yield f"norm name={name}.bn"
 
 

@@ -15,6 +15,9 @@ from kernelwalk.spec.base import Name, Spec, quoted
 from kernelwalk.spec.layer import Framework, described
 from kernelwalk.spec.sizes import Count, PositiveSizes
 
+DEFINITIONS = ("layers", "preset", "source")
+"""The three ways to say what a network is."""
+
 
 @contextmanager
 def in_layer(index: int) -> Iterator[None]:
@@ -65,7 +68,7 @@ class NetworkSpec(Spec):
 
     @model_validator(mode="after")
     def _check_choice(self) -> Self:
-        given = [field for field in ("layers", "preset", "source") if getattr(self, field)]
+        given = [field for field in DEFINITIONS if getattr(self, field)]
         if len(given) != 1:
             message = f"Give one of layers, preset and source, not {' and '.join(given) or 'none'}."
             raise InputError(given[-1] if given else "layers", message)

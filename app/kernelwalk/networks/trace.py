@@ -1,62 +1,125 @@
-"""The exact cells that one cell depends on, in every layer back to the input."""
+"""The exact cells that some cells depend on, along one axis, in the layers before them.
+
+Cells are kept as runs, so a field without holes costs the same at any size.
+"""
+
+from collections.abc import Container, Iterable, Iterator
+from heapq import heappop, heappush
 
 import numpy as np
 
 from kernelwalk.core import limits
-from kernelwalk.core.errors import InputError
-from kernelwalk.core.windows import Bools, Ints, source_of
-from kernelwalk.networks.analysis import Network, Node
+from kernelwalk.core.windows import source_of
+from kernelwalk.networks.analysis import Network
 from kernelwalk.networks.graph import INPUT
-from kernelwalk.networks.stencils import stencil
+from kernelwalk.networks.stencils import Stencil, stencil
+
+Run = tuple[int, int]
+"""Neighbouring cells: the first, and the one after the last."""
 
 
-def trace(network: Network, layer_index: int, axis: int, cell: int) -> dict[int, Ints]:
-    """Sorted real cells along `axis`, by node index; −1 is the input.
-
-    Nodes that do not feed the layer are left out. A flat node counts as the one cell 0.
-    """
-    _check("layer", layer_index, len(network.nodes))
-    _check("axis", axis, len(network.input))
-    _check("cell", cell, _side(network, layer_index, axis))
-    marks = {layer_index: np.arange(_side(network, layer_index, axis)) == cell}
-    work = 0
-    for index in range(layer_index, INPUT, -1):
-        if index not in marks:
-            continue
-        node, cells = network.nodes[index], np.flatnonzero(marks[index])
-        for source in node.sources:
-            side = _side(network, source, axis)
-            # Zero padding marks a window with one slice; the other modes list its taps.
-            copies = node.plan if node.plan and node.plan.padding_mode != "zeros" else None
-            work += len(cells) * (8 + copies.axes[axis].kernel // 8 if copies else 1)
-            limits.TRACED_CELLS.check(work, "layer")
-            marked = marks.setdefault(source, np.zeros(side, np.bool_))
-            _mark(marked, node, network.size_of(source), axis, cells)
-    return {index: np.flatnonzero(marks[index]) for index in sorted(marks)}
+def joined(runs: Iterable[Run]) -> list[Run]:
+    """The same cells as sorted runs that do not touch."""
+    result: list[Run] = []
+    for start, stop in sorted(runs):
+        if not result or start > result[-1][1]:
+            result.append((start, stop))
+        elif stop > result[-1][1]:
+            result[-1] = result[-1][0], stop
+    return result
 
 
-def _check(field: str, value: int, count: int) -> None:
-    if not 0 <= value < count:
-        raise InputError(field, f"{field} must be from 0 to {count - 1:,} here.", {field: "0"})
+def hull(runs: list[Run]) -> Run:
+    return runs[0][0], runs[-1][1]
 
 
-def _side(network: Network, index: int, axis: int) -> int:
-    sizes = network.size_of(index)
-    side = sizes[axis] if sizes else 1
-    limits.DRAWN_SIDE.check(side, "input", "Use a smaller input. The table has no such limit.")
-    return side
+def cells_in(runs: Iterable[Run]) -> int:
+    return sum(stop - start for start, stop in runs)
 
 
-def _mark(marked: Bools, node: Node, source: tuple[int, ...], axis: int, cells: Ints) -> None:
-    reads, side = stencil(node.layer, node.fitted, source, axis), len(marked)
-    if reads is None:
-        marked |= len(cells) > 0
-        return
-    mode = node.layer.padding_mode or "zeros"
-    for cell in cells.tolist():
-        taps = reads.reads(cell)
-        if mode == "zeros":
-            first = taps.start if taps.start >= 0 else taps.start % taps.step
-            marked[first : max(taps.stop, 0) : taps.step] = True
-        else:
-            marked[source_of(np.arange(taps.start, taps.stop, taps.step), side, mode)] = True
+class Tracer:
+    """Nodes go by their index, with −1 for the input. A flat node is the one cell 0."""
+
+    def __init__(self, network: Network, axis: int) -> None:
+        self.network, self.axis = network, axis
+        self.work = 0
+        """Runs handled so far, over all traces."""
+        self._started_at = 0
+        self._stencils: dict[tuple[int, int], Stencil | None] = {}
+
+    def side(self, index: int) -> int:
+        sizes = self.network.size_of(index)
+        return sizes[self.axis] if sizes else 1
+
+    def back(
+        self, index: int, cells: list[Run], until: Container[int] = ()
+    ) -> dict[int, list[Run]]:
+        """Follow each path from these cells to the first node in `until`, or else to the input."""
+        self._started_at = self.work
+        found, waiting, latest_first = {}, {index: cells}, [-index]
+        while latest_first:
+            node = -heappop(latest_first)
+            runs = waiting.pop(node)
+            if not (runs := joined(runs) if len(runs) > 1 else runs):
+                continue
+            if node == INPUT or (node != index and node in until):
+                found[node] = runs
+                continue
+            for source in self.network.nodes[node].sources:
+                if source not in waiting:
+                    waiting[source] = []
+                    heappush(latest_first, -source)
+                waiting[source] += self._read(node, source, runs)
+        return found
+
+    def _spend(self, runs: int) -> None:
+        self.work += runs
+        limits.TRACED_RUNS.check(self.work - self._started_at, "layer")
+        limits.FIGURE_RUNS.check(self.work, "layer")
+
+    def _read(self, index: int, source: int, runs: list[Run]) -> list[Run]:
+        node = self.network.nodes[index]
+        self._spend(len(runs))
+        if node.op in ("identity", "norm"):
+            return runs
+        if (index, source) not in self._stencils:
+            sizes = self.network.size_of(source)
+            self._stencils[index, source] = stencil(node.layer, node.fitted, sizes, self.axis)
+        reads, side = self._stencils[index, source], self.side(source)
+        if reads is None:
+            return [(0, side)]
+        mode, real = node.layer.padding_mode or "zeros", []
+        for run in runs:
+            for start, stop in self._under(reads, *run):
+                if start < side and stop > 0:
+                    real.append((max(start, 0), min(stop, side)))
+                if mode != "zeros":
+                    for padding in (range(start, min(stop, 0)), range(max(start, side), stop)):
+                        self._spend(len(padding))
+                        if padding:
+                            copied = source_of(np.array(padding), side, mode).tolist()
+                            real += [(cell, cell + 1) for cell in copied]
+        return real
+
+    def _under(self, reads: Stencil, start: int, stop: int) -> Iterator[Run]:
+        """What a run reads, borders aside. Cells a period apart read the same taps, shifted."""
+        phases = range(start, min(stop, start + reads.period))
+        if len(phases) > 1:
+            self._spend(len(phases))
+        for cell in phases:
+            if not (taps := reads.reads(cell)):
+                continue
+            repeats = len(range(cell, stop, reads.period))
+            shifts = range(0, repeats * reads.step, reads.step)
+            # The cells are all sums of a tap and a shift, so either can be the one that is solid.
+            for solid, spaced in ((taps, shifts), (shifts, taps)):
+                if len(solid) == 1 or solid.step == 1:
+                    if len(spaced) == 1 or spaced.step <= len(solid):
+                        yield solid[0] + spaced[0], solid[-1] + spaced[-1] + 1
+                    else:
+                        self._spend(len(spaced))
+                        yield from ((n + solid[0], n + solid[-1] + 1) for n in spaced)
+                    break
+            else:
+                self._spend(len(taps) * repeats)
+                yield from ((tap + n, tap + n + 1) for tap in taps for n in shifts)

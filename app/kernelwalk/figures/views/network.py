@@ -16,7 +16,7 @@ from kernelwalk.figures.options import Look
 from kernelwalk.figures.scene import Item, Moment, Scene, Shape
 from kernelwalk.figures.views.network_layout import Diagram
 from kernelwalk.figures.views.network_rows import Row, last_worth_tracing, rows_of
-from kernelwalk.figures.views.network_strip import Polygon, ribbon
+from kernelwalk.figures.views.network_strip import Polygon, is_thread, ribbon
 from kernelwalk.networks.analysis import Network
 from kernelwalk.networks.graph import INPUT
 from kernelwalk.networks.layer import LayerName
@@ -66,9 +66,9 @@ def _middle(side: int, count: int) -> range:
 
 class _Tracing:
     def __init__(self, tracer: Tracer, rows: list[Row]) -> None:
-        self.tracer, self.rows = tracer, {row.index: row for row in rows}
-        self.last = rows[-1].index
-        self._above = {row.index: above.index for above, row in pairwise(rows)}
+        self.tracer, self.rows = tracer, {row.node: row for row in rows}
+        self.last = rows[-1].node
+        self._above = {row.node: above.node for above, row in pairwise(rows)}
 
     def follow(
         self, index: int, cells: Run
@@ -124,7 +124,8 @@ class _Tracing:
             upper = strips[source]
             lower = (*strips[row].extent(below), strips[row].top)
             bypasses.append(ribbon((*upper.extent(above), upper.bottom), lower))
-        items: list[Item] = [Shape("ribbon", tuple(ribbons))]
+        threads = tuple(filter(is_thread, ribbons))
+        items: list[Item] = [Shape("ribbon", tuple(ribbons)), Shape("kernel-edge", threads)]
         for row, runs in marks.items():
             items += strips[row].marked(runs) if runs and row != index else []
         items.append(Shape("bypass", tuple(bypasses)))
@@ -151,11 +152,13 @@ def _note(tracer: Tracer, rows: list[Row], shown: dict[int, range], width: int) 
     if len(cells) < tracer.side(INPUT):
         parts[0] += f", input cells {cells.start + 1:,} to {cells.stop:,}"
     if any(row.folded for row in rows):
-        parts.append("+n layers are folded into a row" if width >= 520 else "some layers are folded")
+        parts.append("(+n) layers are folded into a row" if width >= 520 else "layers are folded")
     if any(row.skips for row in rows):
         parts.append("arrows are skips")
     if problem := network.problem:
-        parts.append(f"layer {problem.layer + 1} ({lettering.printable(problem.name)}) does not fit")
+        parts.append(
+            f"layer {problem.layer + 1} ({lettering.printable(problem.name)}) does not fit"
+        )
     return " · ".join(parts)
 
 
@@ -167,10 +170,10 @@ def network_scene(spec: NetworkFigureSpec, network: Network) -> Scene:
     note = _note(tracer, rows, shown, width)
     diagram = Diagram(tracer, rows, shown, width, note)
     walked, moment = shown[last], partial(tracing.moment, diagram)
-    reach = (diagram.pitch - diagram.strips[last].height) // 2
+    reach = min((diagram.pitch - diagram.strips[last].height) // 2, 18)
     targets = [
-        diagram.strips[row.index].target(
-            row.name, None if row.index == last else partial(moment, row.index), reach
+        diagram.strips[row.node].target(
+            row.name, None if row.node == last else partial(moment, row.node), reach
         )
         for row in reversed(rows)
     ]

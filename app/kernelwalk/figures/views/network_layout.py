@@ -27,7 +27,7 @@ def _shortened(text: str, size: float, room: float, bold: bool = False) -> str:
 
 def _described(row: Row, size: float, room: float) -> str:
     """As many of the label's details as there is room for."""
-    details, more = row.label.split(", "), f" +{row.folded}" * bool(row.folded)
+    details, more = row.label.split(", "), f" (+{row.folded})" * bool(row.folded)
     while len(details) > 1 and lettering.width(", ".join(details) + more, size) > room:
         details.pop()
     return _shortened(", ".join(details) + more, size, room)
@@ -48,9 +48,9 @@ class Diagram:
         self.pitch = min(max(_ROWS_HEIGHT // len(rows), 23), 56 if self._narrow else 84)
         self._size = 14 if self.pitch >= _TWO_LINES and not self._narrow else 12.5
         nodes, axis = tracer.network.nodes, tracer.axis
-        fields = [1, *(nodes[row.index].receptive_field[axis] for row in rows[1:])]
+        fields = [1, *(nodes[row.node].receptive_field[axis] for row in rows[1:])]
         self._columns = {
-            "cells": [_number(tracer.side(row.index)) for row in rows],
+            "cells": [_number(tracer.side(row.node)) for row in rows],
             "field": [_number(field) for field in fields],
         }
         self._lanes = self._assign_lanes()
@@ -58,10 +58,10 @@ class Diagram:
         self._lane_left = self._column_edges()[0] - (lanes * _LANE + 10) * bool(lanes)
         self._fit_labels()
         cropped = any(len(cells) < tracer.side(index) for index, cells in shown.items())
-        left = _MARGIN + self._label_width + 8 + 14 * cropped
+        left = _MARGIN + self._label_width + 10 + 16 * cropped
         self._place(tracer, shown, left, self._lane_left - 6 - 14 * cropped - left)
         self._notes = lettering.wrap(note, _NOTE_SIZE, width - 2 * _MARGIN)
-        self._notes_top = self.strips[rows[-1].index].bottom + 30
+        self._notes_top = self.strips[rows[-1].node].bottom + 30
         self.height = self._notes_top + (len(self._notes) - 1) * _NOTE_LINE + _MARGIN
 
     def _column_edges(self) -> list[float]:
@@ -74,7 +74,7 @@ class Diagram:
 
     def _assign_lanes(self) -> dict[tuple[int, int], int]:
         """Short skips go innermost, so that nested ones do not cross."""
-        skips = [(source, row.index) for row in self.rows for source in row.skips]
+        skips = [(source, row.node) for row in self.rows for source in row.skips]
         lanes: dict[tuple[int, int], int] = {}
         for start, end in sorted(skips, key=lambda skip: skip[1] - skip[0]):
             taken = [lane for (a, b), lane in lanes.items() if a < end and start < b]
@@ -100,16 +100,16 @@ class Diagram:
         extents = {}
         for index, cells in shown.items():
             jump = Fraction(1) if index == INPUT else tracer.network.nodes[index].jump[tracer.axis]
-            extents[index] = (len(cells) - 1) * jump + min(jump, len(shown[INPUT]))
+            extents[index] = (len(cells) - 1) * jump + min(jump, Fraction(len(shown[INPUT])))
         widest, height = max(extents.values()), min(max(self.pitch * 2 // 5, 10), 26)
         used = min(room, _WIDEST_CELL * max(map(len, shown.values())))
         self.strips: dict[int, Strip] = {}
         for n, row in enumerate(self.rows):
-            cells, top = shown[row.index], _HEADER + n * self.pitch
+            cells, top = shown[row.node], _HEADER + n * self.pitch
             # However far the jumps differ, a row stays wide enough to point at.
-            width = max(used * float(extents[row.index] / widest), min(len(cells) * 6, 24))
+            width = max(used * float(extents[row.node] / widest), min(len(cells) * 6, 24))
             at = left + (room - width) / 2
-            self.strips[row.index] = Strip(cells, tracer.side(row.index), at, top, width, height)
+            self.strips[row.node] = Strip(cells, tracer.side(row.node), at, top, width, height)
 
     def _middle(self, index: int) -> int:
         return self.strips[index].top + self.strips[index].height // 2
@@ -125,22 +125,25 @@ class Diagram:
 
     def _labels(self) -> list[Item]:
         size, small, stacked = self._size, self._size - 1.5, self.pitch >= _TWO_LINES
-        names, labels, room = [], [], self._label_width - self._label_left
+        names: list[tuple[str, float, float]] = []
+        labels, room = [], self._label_width - self._label_left
         for row in self.rows:
-            y = self._middle(row.index) + 4
+            y = self._middle(row.node) + 4
             name = _shortened(row.name, size, self._name_width + 0.1, True)
-            ink = {INPUT: lettering.INPUT, self.rows[-1].index: lettering.OUTPUT}.get(row.index, "")
+            ink = {INPUT: lettering.INPUT, self.rows[-1].node: lettering.OUTPUT}.get(row.node, "")
             names.append((ink + name, _MARGIN, y - 7 * (stacked and bool(row.label))))
             if room > 20:
-                x = round(_MARGIN + self._label_left)
-                labels.append((_described(row, small, room + 0.1), x, y + 7 * stacked))
+                left = round(_MARGIN + self._label_left)
+                labels.append((_described(row, small, room + 0.1), left, y + 7 * stacked))
         items: list[Item] = [
             Text(names, size, "text", True, "start", True),
             Text(labels, small, "muted", False, "start", True),
         ]
-        columns = zip(self._columns.items(), self._column_edges()[1:], ("muted", "text"), strict=True)
+        columns = zip(
+            self._columns.items(), self._column_edges()[1:], ("muted", "text"), strict=True
+        )
         for (title, numbers), x, ink in columns:
-            ys = [self._middle(row.index) + 4 for row in self.rows]
+            ys = [self._middle(row.node) + 4 for row in self.rows]
             strings = [(text, x, y) for text, y in zip(numbers, ys, strict=True)]
             items.append(Text([(title, x, _HEADER - 10)], small, "muted", anchor="end"))
             items.append(Text(strings, size, ink, anchor="end"))
@@ -153,6 +156,6 @@ class Diagram:
     def backdrop(self) -> Backdrop:
         under: list[Item] = []
         for index, strip in self.strips.items():
-            under += strip.at_rest("output" if index == self.rows[-1].index else "input")
+            under += strip.at_rest("output" if index == self.rows[-1].node else "input")
         arrows = tuple(line for skip in self._lanes for line in self.skip(*skip))
         return Backdrop([*under, Shape("rule", arrows)], self._labels())

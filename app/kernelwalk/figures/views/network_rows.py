@@ -12,8 +12,7 @@ _KEEPS_CELLS = ("identity", "norm")
 
 
 class Row(NamedTuple):
-    index: int
-    """Of its node."""
+    node: int
     name: str
     label: str
     folded: int
@@ -91,7 +90,7 @@ def rows_of(network: Network, last: int, axis: int) -> list[Row]:
             folded.append(nodes[index])
             continue
         node = nodes[index]
-        skips = feeding - {rows[-1].index} or (feeding if len(earlier) > 1 else ())
+        skips = feeding - {rows[-1].node} or (feeding if len(earlier) > 1 else ())
         telling = node
         if len(earlier) > 1 or _span(node, axis) == 1:  # its own label would not explain its field
             telling = max([node, *folded], key=lambda other: _span(other, axis))

@@ -24,6 +24,11 @@ def ribbon(upper: Edge, lower: Edge) -> Polygon:
     return (*right, *reversed(left))
 
 
+def is_thread(polygon: Polygon) -> bool:
+    """Whether a ribbon is so thin at its top that it needs an outline to be seen."""
+    return polygon[0][0] - polygon[-1][0] < 2
+
+
 @dataclass
 class Strip:
     shown: range
@@ -91,7 +96,7 @@ class Strip:
                     if has_holes == thinly
                 ),
             )
-            for style, thinly in (("traced", False), ("traced-thinly", True))
+            for style, thinly in (("traced", False), ("kernel", True))
         ]
 
     def picked(self, cell: int, role: str) -> Shape:
