@@ -2,8 +2,9 @@
 
 from fastapi import FastAPI, Request, Response
 
-from kernelwalk.web import guide
+from kernelwalk.web import guide, practice
 from kernelwalk.web.explorer.page import explorer, update
+from kernelwalk.web.network import network, update_network
 from kernelwalk.web.rendering import page
 
 
@@ -16,4 +17,7 @@ def add_routes(app: FastAPI) -> None:
     app.add_route("/", explorer, include_in_schema=False)
     app.add_route("/guide", guide.contents, include_in_schema=False)
     app.add_route("/guide/{slug}", guide.chapter, include_in_schema=False)
+    app.add_route("/network", network, include_in_schema=False)
+    app.add_route("/network/update", update_network, ["GET", "POST"], include_in_schema=False)
     app.add_route("/docs", docs, include_in_schema=False)
+    practice.add_routes(app)

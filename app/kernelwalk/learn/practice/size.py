@@ -1,0 +1,153 @@
+"""Find the output size of a convolution or a pool."""
+
+from collections.abc import Iterator
+from math import floor, prod
+from typing import Self
+
+from kernelwalk.core.notes import counted
+from kernelwalk.core.plan import Op, Plan, ceil_div
+from kernelwalk.learn.practice.dice import Dice
+from kernelwalk.learn.practice.layers import (
+    OutputSizeQuestion,
+    bare_figure,
+    direct_axis,
+    why_dilation_counts,
+)
+from kernelwalk.learn.practice.question import Answer, Difficulty, Figure, Slip, Step
+
+_PADDING_SLIPS = ("one_side", "no_padding")
+
+
+class Size(OutputSizeQuestion):
+    topic = "size"
+    title = "Output size"
+    telling = frozenset({"plus_one", "rounded_up", "no_dilation", "no_stride", *_PADDING_SLIPS})
+
+    @classmethod
+    def draw(cls, dice: Dice, difficulty: Difficulty) -> Self | None:
+        op: Op = "conv"
+        if difficulty == "easy":
+            axes = [direct_axis(dice.between(5, 12), dice.between(2, 5), 1, dice.between(0, 2))] * 2
+        elif difficulty == "medium":
+            op = dice.pick(("conv", "conv", "conv", "max_pool"))
+            size, kernel = dice.between(6, 14), dice.between(2, 5 if op == "conv" else 3)
+            padding = dice.between(0, 2) if op == "conv" else 0
+            axes = [direct_axis(size, kernel, dice.between(2, 3), padding)] * 2
+        else:
+            kernel, padding, dilation = dice.between(2, 4), dice.between(1, 3), dice.between(2, 3)
+            axes = [
+                direct_axis(dice.between(8, 16), kernel, dice.between(1, 3), padding, dilation)
+                for _ in range(2)
+            ]
+            if axes[0].output == axes[1].output or axes[0].stride == axes[1].stride == 1:
+                return None
+        if any(a.output < 2 or 2 * a.before > a.span or a.stride > a.span for a in axes):
+            return None
+        return cls(Plan(op, tuple(axes)))
+
+    @property
+    def prompt(self) -> str:
+        layer = "convolution" if self.plan.weighted else "max pool"
+        return f"What size is the output of this {layer}?"
+
+    def possible_slips(self) -> Iterator[Slip]:
+        axes, output = self.plan.axes, self.plan.output
+        yield Slip(
+            "plus_one",
+            self.per_axis(lambda a: a.output - 1),
+            "Forgot the + 1",
+            "The division counts how often the window moves. Where it starts, before any move, "
+            "gives an output too.",
+        )
+        if any(a.before for a in axes):
+            yield Slip(
+                "one_side",
+                self.per_axis(lambda a: (a.input + a.before - a.span) // a.stride + 1),
+                "Padded one side only",
+                f"Padding {axes[0].before} goes on both sides, so each axis gains "
+                f"{2 * axes[0].before} cells.",
+            )
+        if any(a.leftover for a in axes):
+            yield Slip(
+                "rounded_up",
+                self.per_axis(lambda a: ceil_div(a.padded - a.span, a.stride) + 1),
+                "Rounded up",
+                "One more move would push the window over the edge, so the division rounds down "
+                "and the last cells go unread.",
+            )
+        if any(a.dilation > 1 for a in axes):
+            yield Slip(
+                "no_dilation",
+                self.per_axis(lambda a: (a.padded - a.kernel) // a.stride + 1),
+                "Ignored the dilation",
+                why_dilation_counts(axes),
+            )
+            yield Slip(
+                "span_product",
+                self.per_axis(lambda a: (a.padded - a.kernel * a.dilation) // a.stride + 1),
+                "Took the span as k·d",
+                f"Dilation widens only the gaps between taps, so the span is d(k − 1) + 1 = "
+                f"{axes[0].span}.",
+            )
+        if any(a.before for a in axes):
+            yield Slip(
+                "no_padding",
+                self.per_axis(lambda a: (a.input - a.span) // a.stride + 1),
+                "Left out the padding",
+                "The window slides over the padded input, and has more room there.",
+            )
+        if any(a.stride > 1 for a in axes):
+            yield Slip(
+                "no_stride",
+                self.per_axis(lambda a: a.padded - a.span + 1),
+                "Ignored the stride",
+                "That counts every place where the window fits. A stride skips some of them.",
+            )
+            yield Slip(
+                "input_over_stride",
+                self.per_axis(lambda a: a.input // a.stride),
+                "Divided the input by the stride",
+                "That shortcut needs padding that makes up for the kernel. Here it does not.",
+            )
+        yield Slip(
+            "swapped", output[::-1], "Swapped the axes", "Sizes are written as height × width."
+        )
+        yield Slip(
+            "area",
+            (prod(output),) * 2,
+            "Counted all the cells",
+            "That is how many outputs there are. The size is their height and width.",
+        )
+
+    def diagnose(self, given: Answer) -> list[Slip]:
+        if given != self.answer and tuple(map(floor, given)) == self.answer:
+            why = "Part of a move gives no output, so the division rounds down."
+            return [Slip("unrounded", given, "Did not round", why)]
+        return super().diagnose(given)
+
+    def working(self) -> list[Step]:
+        text = "Count the moves that the window has room for, and add one for where it starts."
+        return [Step(text), *self.formula_steps()]
+
+    def figure(self, given: Answer, slip: str = "") -> Figure:
+        name, axis = self.wrong_axis(given)
+        if slip in ("swapped", "area") or given == self.answer:
+            fields = bare_figure(self.plan, 0)
+            return Figure(fields, "Each place where the window stops gives one output.")
+        step, moves = axis.output - 1, counted(axis.output - 1, "move")
+        caption = f"the window’s last stop, after {moves}."
+        if slip == "plus_one":
+            step, caption = 0, f"the first output needs no move. The rest take {moves}."
+        elif slip in _PADDING_SLIPS:
+            caption = f"dashed padding at both ends makes {axis.input} cells into {axis.padded}."
+        elif slip in ("rounded_up", "unrounded"):
+            caption = (
+                f"the last stop leaves {counted(axis.leftover, 'cell')}, and a move takes "
+                f"{axis.stride}."
+            )
+        elif slip in ("no_dilation", "span_product"):
+            step, caption = 0, f"{axis.kernel} taps reach across {axis.span} cells."
+        elif slip == "no_stride":
+            step, caption = 1, f"each move takes the window {axis.stride} cells on."
+        fields = bare_figure(Plan(self.plan.op, (axis,)), step)
+        return Figure(fields, f"Along the {name}: {caption}")

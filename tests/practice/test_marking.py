@@ -1,0 +1,136 @@
+"""Typed answers, and each slip as worked out on paper."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from kernelwalk.core.plan import Axis, Plan
+from kernelwalk.learn.practice.field import Field, Stage
+from kernelwalk.learn.practice.layers import direct_axis
+from kernelwalk.learn.practice.marking import mark
+from kernelwalk.learn.practice.matrix import Matrix
+from kernelwalk.learn.practice.padding import Padding
+from kernelwalk.learn.practice.size import Size
+from kernelwalk.learn.practice.transposed import Transposed
+from kernelwalk.learn.practice.value import Value
+
+
+def conv(*axes, **fields):
+    return Plan("conv", axes, **fields)
+
+
+SQUARE = Size(conv(*[direct_axis(5, 3)] * 2))
+SIZE = Size(conv(direct_axis(16, 3, 2, 3, 3), direct_axis(11, 3, 2, 3, 3)))
+EVEN = Padding(conv(Axis(15, 15, 4, 1, 3, 4, 5)))
+ODD = Padding(conv(Axis(9, 9, 3, 1, 1, 1, 1), Axis(9, 9, 5, 1, 1, 2, 2)))
+# The window of y₂₃ lies on 6 8 / 16 18 in the first channel, and on ones in the second.
+VALUE = Value(
+    conv(*[direct_axis(7, 2, 2, 1, 2)] * 2, in_channels=2, has_bias=True),
+    (1, 2),
+    (tuple(5 * row + col - 2 for row in range(7) for col in range(7)), (1,) * 49),
+    ((1, -2, 3, -5), (1, 1, 1, 4)),
+    2,
+)
+ROW = Matrix(conv(*[direct_axis(4, 2, 2)] * 2), (1, 0))
+PADDED_ROW = Matrix(conv(*[direct_axis(3, 2, 1, 1, 2)] * 2), (1, 1))
+UP = Transposed(
+    Plan("conv_transpose", (Axis(4, 13, 3, 3, 2, 1, 1, 1), Axis(6, 19, 3, 3, 2, 1, 1, 1)))
+)
+FIELD = Field((Stage(3, 2), Stage(2, 2, op="max_pool"), Stage(3, 1, 2)))
+WORKED = {
+    SIZE: "8x6: plus_one 7x5, one_side 7x4, rounded_up 9x6, no_dilation 10x8, span_product 7x5, "
+    "no_padding 5x3, no_stride 16x11, input_over_stride 8x5, swapped 6x8, area 48x48, "
+    "unrounded 8.5x6",
+    EVEN: "4:5: one_side 9, no_dilation 1:2, half_up 5, half_down 4, swapped 5:4, span_product 5:6",
+    ODD: "1x2: one_side 2x4, half_up 2x3, unrounded 1.5x2.5, swapped 2x1",
+    VALUE: "-43: flipped -11, no_stride -22, no_padding -61, no_dilation -26, transposed -83, "
+    "swapped -67, from_zero 106, no_bias -45, one_channel -50, bias_twice -41, signs 169, "
+    "no_weights 54",
+    ROW: "0000000012003400: unbroken 000000001234, flipped 0000000043002100, "
+    "no_stride 000012003400, transposed 0000000013002400, swapped 00120034, "
+    "row_as_shift 00120034, by_columns 00130024",
+    PADDED_ROW: "102000304: no_padding 00001, no_dilation 12034, from_zero 00001",
+    UP: "13x19: added_padding 17x23, one_side 14x20, no_output_padding 12x18, no_dilation 11x17, "
+    "output_padding_twice 14x20, minus_one 16x22, times_stride 12x18, no_stride 7x9, "
+    "no_padding 15x21, direct 1x2, swapped 19x13",
+    FIELD: "21: no_stride 8, own_stride 25, last_stride 13, reversed 10, no_dilation 13, "
+    "no_pools 11, summed 10, multiplied 30, plus_one 20, last_layer 5, area 441",
+}
+
+
+def boxes(question, text):
+    """A row of C is written here as one digit per column."""
+    if question.topic == "matrix":
+        return list(text.ljust(len(question.boxes)))
+    return [text]
+
+
+@pytest.mark.parametrize("question", WORKED, ids=lambda question: question.topic)
+def test_each_slip_is_named(question):
+    right, slips = WORKED[question].split(": ")
+    assert mark(question, boxes(question, right)).state == "right"
+    for name, text in map(str.split, slips.split(", ")):
+        found = question.diagnose(question.read(boxes(question, text)))
+        assert name in [slip.name for slip in found], [(s.name, s.answer) for s in question.slips]
+
+
+@pytest.mark.parametrize(
+    ("question", "texts"),
+    [
+        (
+            SQUARE,
+            "3x3|3 × 3|(3, 3)|3|[3,3]|3 by 3|3*3|3 3|３Ｘ３|o = 3| 3. |3.0|$3\\times3$|3 cells",
+        ),
+        (VALUE, "-43|−43|– 43|y₂₃ = −43|(-43)|-43.0"),
+        (EVEN, "4,5|4:5|(4, 5)|4 and 5|4 before, 5 after|after 5, before 4|before=4 after=5"),
+        (ODD, "1x2|p = (1, 2)|h=1, w=2"),
+        (FIELD, "21|21x21|21 cells wide"),
+    ],
+)
+def test_answers_are_read_as_people_type_them(question, texts):
+    for text in texts.split("|"):
+        assert mark(question, [text]).state == "right", text
+
+
+def test_weights_are_read_as_people_type_them():
+    row = ["0", "", " ", "-", "0.0", "", "", "", "w1", "W₂", "", "", "w_{3}", "4", "", ""]
+    assert mark(ROW, row).state == "right"
+    assert mark(ROW, ["[0 0 0 0 0 0 0 0 w1, w2, 0, 0, w 3, w4]"] + [""] * 15).state == "right"
+    assert "w₁ to w₄" in mark(ROW, ["w5"] + [""] * 15).message
+
+
+@pytest.mark.parametrize(
+    ("question", "text"),
+    [
+        *[(SQUARE, text) for text in ("three", "3x3x3", "5-3+1", "1/0", "9" * 500, "?", "nan")],
+        (SIZE, "8"),
+        (VALUE, "4 3"),
+        (EVEN, "same"),
+        (EVEN, "4 before"),
+    ],
+)
+def test_an_unreadable_answer_is_not_wrong_and_gives_nothing_away(question, text):
+    verdict = mark(question, [text])
+    assert (verdict.state, verdict.figure) == ("unreadable", None)
+    assert text[:10] in verdict.message
+
+
+def test_a_wrong_answer_without_a_known_slip_still_gets_a_lead():
+    assert "height is right" in mark(SIZE, ["8x2"]).message
+    assert "output of 13 × 11" in mark(ODD, ["3"]).message
+    assert "1 column: x₁₁" in mark(ROW, list("1000000012003400")).message
+
+
+def test_the_figure_suits_the_slip():
+    assert mark(SIZE, ["7x5"]).figure.fields["step"] == "0"
+    assert mark(SIZE, ["9x6"]).figure.fields["step"] == "7"
+    assert mark(SIZE, ["8x2"]).figure.fields["input"] == "11"
+    assert mark(EVEN, ["1,2"]).figure.fields["padding"] == "1:2"
+
+
+@settings(max_examples=150, deadline=None)
+@given(st.text(max_size=8) | st.text("0123456789x-./, w", max_size=12))
+def test_any_text_gets_a_verdict(text):
+    for question in WORKED:
+        verdict = mark(question, [text] * len(question.boxes))
+        assert (verdict.figure is not None) == (verdict.state in ("right", "wrong"))
