@@ -5,20 +5,20 @@ for (const figure of document.querySelectorAll("figure")) {
   const link = /** @type {HTMLAnchorElement | null} */ (figure.querySelector("a.open"));
   /** @type {Control[]} */
   let controls = [];
-  let sized = false;
+  let tallest = 0;
 
-  player.addEventListener("kernelwalk-resize", () => (sized = false));
+  player.addEventListener("kernelwalk-resize", () => (tallest = 0));
   player.addEventListener("kernelwalk-ready", (event) => {
     const scene = /** @type {CustomEvent<Scene>} */ (event).detail;
     controls = scene.controls ?? [];
     // A player hides what it holds. Paper gets the still, which shows what the text describes.
     const still = player.querySelector(".still");
     if (still) player.after(still);
-    // The stage keeps its first size, so that a slider does not move under the pointer.
-    if (sized) return;
+    // The stage only ever grows, so that a slider does not jump to and fro under the pointer.
+    if (scene.height <= tallest) return;
     player.style.setProperty("--scene-width", `${scene.width}`);
     player.style.setProperty("--scene-height", `${scene.height}`);
-    sized = true;
+    tallest = scene.height;
   });
 
   player.addEventListener("input", (event) => {

@@ -11,8 +11,9 @@ from markupsafe import Markup
 
 from kernelwalk import assets, templating
 from kernelwalk.core.errors import InputError
+from kernelwalk.core.plan import times
 from kernelwalk.learn import paper
-from kernelwalk.learn.guide_examples import LayerExample, NetworkExample, refusal
+from kernelwalk.learn.guide_examples import LayerExample, NetworkExample
 from kernelwalk.learn.guide_figures import Edition, Figures
 from kernelwalk.learn.guide_maths import typeset
 
@@ -76,10 +77,10 @@ class Guide:
             lstrip_blocks=True,
         )
         self._jinja.filters |= templating.environment.filters
+        self._jinja.filters["times"] = lambda sizes: times(sizes).replace(" ", "\xa0")
         self._jinja.globals |= {
             "layer": LayerExample,
             "network": NetworkExample,
-            "refusal": refusal,
             "paper": {"x": paper.PAPER_X, "w": paper.PAPER_W, "figures": paper.PAPER_FIGURES},
         }
 

@@ -27,6 +27,8 @@ from kernelwalk.spec.tensors import tensors
 from kernelwalk.spec.twin import explicit_fields, twin
 from kernelwalk.templating import environment
 
+_NO_TERM = Markup('<span class="blank">0</span>')
+
 
 def as_text(fields: Mapping[str, Any]) -> dict[str, str]:
     """Fields as a URL or an attribute holds them. `none` removes one."""
@@ -56,11 +58,11 @@ class Size(int):
 
 
 def _cells(rows: Iterable[Iterable[object]], ink: str) -> Markup:
-    """A small grid, in the line of text."""
-    texts = [[str(cell) for cell in row] for row in rows]
-    label = "; ".join(", ".join(row) for row in texts)
-    cell, line = Markup("<span>{}</span>"), Markup("")
-    body = line.join(cell.format(line.join(map(cell.format, row))) for row in texts)
+    """A small grid, in the line of text. None is a zero that no weight or input reaches."""
+    cells = [list(row) for row in rows]
+    label = "; ".join(", ".join("0" if c is None else str(c) for c in row) for row in cells)
+    span, join = Markup("<span>{}</span>").format, Markup("").join
+    body = join(span(join(_NO_TERM if c is None else span(c) for c in row)) for row in cells)
     shell = Markup('<span class="cells of-{}" role="img" aria-label="{}">{}</span>')
     return shell.format(ink, label, body)
 
@@ -118,12 +120,6 @@ class LayerExample:
     def starts(self) -> list[int]:
         """How far each window lies from the start of the padded input."""
         return [self._lane.window(n)[0] for n in range(self.o)]
-
-    @property
-    def reads(self) -> str:
-        """The first window's cells, counted from 1; padding is 0 or less."""
-        taps = windows.taps(self._plan, self._plan.axes[-1], 0)
-        return ", ".join(str(tap + 1) for tap in taps).replace("-", "−")
 
     @property
     def lead(self) -> int:
@@ -211,7 +207,7 @@ class LayerExample:
 
     def matrix_row(self, row: int = 0) -> Markup:
         entries = self._entries_of(row)
-        return _cells([(entries.get(col, 0) for col in range(self.inputs))], "kernel")
+        return _cells([(entries.get(col) for col in range(self.inputs))], "kernel")
 
     def patch(self, row: int = 0) -> Markup:
         """The names of the inputs that one output reads."""
@@ -225,7 +221,7 @@ class LayerExample:
         if self.inputs > len(ascii_lowercase):
             raise InputError("input", f"{self.inputs} inputs are too many to name by letter.")
         sums = [
-            " + ".join(ascii_lowercase[col] + w for col, w in self._entries_of(row).items()) or "0"
+            " + ".join(ascii_lowercase[col] + w for col, w in self._entries_of(row).items()) or None
             for row in range(self.outputs)
         ]
         return _cells((sums[n : n + self.o] for n in range(0, len(sums), self.o)), "output")
@@ -250,12 +246,3 @@ class NetworkExample:
         self.sizes = [Size(row.output[-1], "output") for row in found.layers if row.output]
         self.receptive_fields = [row.receptive_field[-1] for row in found.layers]
         self.jumps = [row.jump[-1] for row in found.layers]
-
-
-def refusal(example: LayerExample, **changes: Any) -> str:
-    """Why the example is no layer after these changes."""
-    try:
-        example.but(**changes)
-    except InputError as error:
-        return error.message
-    raise InputError("refusal", "The text expects a refusal, but this layer is accepted.")

@@ -69,11 +69,14 @@ class Figures:
         self,
         name: str,
         example: LayerExample | NetworkExample,
-        caller: Callable[[], str],
+        caller: Callable[[], str] | None = None,
         formula: bool = False,
         still: int | None = None,
         **options: Any,
     ) -> Markup:
+        if caller is None:
+            message = "Give it a caption, as in {% call figure(…) %}The caption.{% endcall %}."
+            raise InputError("figure", message)
         if name in self._names:
             raise InputError("figure", f"Two figures are named {name}.")
         self._names.append(name)
