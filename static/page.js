@@ -2,7 +2,7 @@
 
 export const figure = /** @type {Player} */ (document.querySelector("kernelwalk-figure"));
 export const form = /** @type {HTMLFormElement} */ (document.getElementById("page"));
-const LONGEST_FIELD = 2500;
+const LONGEST_FIELD = 7000; // holds a ResNet-50, and keeps a URL within the 8 KB that proxies allow
 const PAGE_ONLY = ["pin", "speed", "compare", "want"];
 
 /** @type {Fields} */ let fields = {};

@@ -10,6 +10,7 @@ import pytest
 from PIL import Image
 
 from kernelwalk import InputError, Network
+from kernelwalk.core import limits
 from kernelwalk.figures import lettering
 from kernelwalk.figures.scene import Shape, Text
 from kernelwalk.figures.subjects import parse_figure, scene_of
@@ -158,6 +159,13 @@ def test_nothing_overlaps_or_leaves_the_page(name, width):
             assert right <= a or c <= left or bottom <= b or d <= top
 
 
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_presets_whole_walk_fits_in_a_gif(preset):
+    figure = scene(preset=preset)
+    pixels = 2 * figure.width * 2 * (figure.height + 50)  # drawn at twice the size, with a caption
+    assert figure.steps * pixels <= limits.PIXELS.most
+
+
 def test_too_many_holes_are_refused():
     with pytest.raises(InputError, match="past the limit"):
         scene(input=10**9, layers="conv kernel=10000000 dilation=2")
@@ -200,7 +208,7 @@ def test_every_format_over_http(client, suffix, start):
 
 
 def test_scene_and_oembed(client, server):
-    assert client.get("/api/v1/scene?preset=unet").json()["steps"] == 388
+    assert client.get("/api/v1/scene?preset=vgg16").json()["steps"] == 7
     card = client.get("/oembed", params={"url": f"{server}/network?preset=unet&edit=1"}).json()
     assert f"{server}/embed?preset=unet" in card["html"]
     picture = Image.open(BytesIO(client.get(card["thumbnail_url"]).content))

@@ -16,6 +16,8 @@ from kernelwalk.networks.stencils import Stencil, stencil
 
 Run = tuple[int, int]
 """Neighbouring cells: the first, and the one after the last."""
+_COST_OF_A_LAYER = 4
+"""In runs."""
 
 
 def joined(runs: Iterable[Run]) -> list[Run]:
@@ -79,7 +81,7 @@ class Tracer:
 
     def _read(self, index: int, source: int, runs: list[Run]) -> list[Run]:
         node = self.network.nodes[index]
-        self._spend(len(runs))
+        self._spend(len(runs) + _COST_OF_A_LAYER)
         if node.op in ("identity", "norm"):
             return runs
         if (index, source) not in self._stencils:

@@ -27,7 +27,7 @@ from kernelwalk.spec.layer import described
 
 AXIS_NAMES = {1: ("length",), 2: ("height", "width"), 3: ("depth", "height", "width")}
 """By rank."""
-_MOST_STEPS, _ALWAYS_WHOLE, _MOST_RIBBONS = 400, 96, 16
+_MOST_STEPS, _ALWAYS_WHOLE, _MOST_RIBBONS = 256, 96, 16
 _WORK_OF_A_WALK = 200_000
 
 
