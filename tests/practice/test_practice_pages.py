@@ -66,6 +66,15 @@ def test_added_parameters_are_ignored_and_typed_text_stays_text(client):
         assert "<marquee" not in response.text
 
 
+def test_a_right_answers_solution_stays_folded_until_it_is_asked_for(client):
+    right = f"/practice?{answered(RIGHT)}"
+    assert "6 of 6 right" in client.get(right).text
+    assert [client.get(right + show).text.count("<details open") for show in ("", "&show2=1")] == [
+        0,
+        1,
+    ]
+
+
 def test_only_the_embedded_form_can_be_framed(client):
     policies = [client.get(route).headers["content-security-policy"] for route in ROUTES]
     assert ["frame-ancestors 'none'" in policy for policy in policies] == [True, False, True]

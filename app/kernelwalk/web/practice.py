@@ -39,6 +39,7 @@ class Item(NamedTuple):
     question: Question
     boxes: list[Box]
     verdict: Verdict
+    wants_solution: bool
 
 
 def _item(number: int, question: Question, fields: dict[str, Any]) -> Item:
@@ -47,8 +48,9 @@ def _item(number: int, question: Question, fields: dict[str, Any]) -> Item:
         name = f"a{number}_{place}" if len(labels) > 1 else f"a{number}"
         # One character past the longest is enough for the answer to be refused.
         boxes.append(Box(name, label, fields.get(name, "")[: LONGEST + 1]))
-    verdict = mark(question, [box.text for box in boxes], bool(fields.get(f"show{number}")))
-    return Item(number, question, boxes, verdict)
+    wants_solution = bool(fields.get(f"show{number}"))
+    verdict = mark(question, [box.text for box in boxes], wants_solution)
+    return Item(number, question, boxes, verdict, wants_solution)
 
 
 def _fields(request: Request) -> dict[str, Any]:
