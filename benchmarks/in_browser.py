@@ -2,6 +2,7 @@
 
 from random import Random
 from statistics import median
+from subprocess import DEVNULL
 
 from playwright.sync_api import Browser, sync_playwright
 
@@ -34,7 +35,7 @@ def _change(browser: Browser, url: str, side: int, rng: Random) -> float:
     sizes = [f"{side - down}x{side - across}" for down in range(5) for across in range(5)]
     times = []
     for size in rng.sample(sizes, len(sizes)):
-        page.wait_for_timeout(40)
+        page.wait_for_timeout(rng.randint(60, 77))  # at any point between two screen refreshes
         times.append(page.evaluate(_CHANGE, size))
     page.close()
     return float(median(times))
@@ -65,17 +66,11 @@ def _step(browser: Browser, url: str, side: int, glide: bool) -> float:
 
 
 def run(rng: Random) -> None:
-    with running() as (url, _), sync_playwright() as playwright:
-        # Without the flag, each change would wait up to 17 ms for the screen's next refresh.
-        eager = launch_chromium(playwright, args=["--disable-frame-rate-limit"])
-        for side, most in ((8, 16), (16, 16), (64, 40), (128, 60), (512, 0)):
-            show(
-                f"change to painted figure, {side}×{side}",
-                _change(eager, url, side, rng),
-                most=most / 1000,
-            )
-        eager.close()
+    with running(stderr=DEVNULL) as (url, _), sync_playwright() as playwright:
         browser = launch_chromium(playwright)
+        for side, most in ((8, 16), (16, 16), (64, 40), (128, 60), (512, 0)):
+            taken = _change(browser, url, side, rng)
+            show(f"change to painted figure, {side}×{side}", taken, most=most / 1000)
         for glide in (False, True):
             name = "one step, with all frames of its glide" if glide else "one step"
             small, large, largest = (_step(browser, url, side, glide) for side in (8, 128, 512))

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from random import Random
 from statistics import median
+from subprocess import DEVNULL
 from urllib.parse import urlencode, urlsplit
 
 from benchmarks.measuring import layer, seconds, show, stack
@@ -15,7 +16,8 @@ Fields = dict[str, str]
 
 
 def request_bytes(path: str, fields: Fields) -> bytes:
-    return f"GET {path}?{urlencode(fields)} HTTP/1.1\r\nhost: x\r\naccept-encoding: gzip\r\n\r\n".encode()
+    headers = "host: x\r\naccept-encoding: gzip\r\n"
+    return f"GET {path}?{urlencode(fields)} HTTP/1.1\r\n{headers}\r\n".encode()
 
 
 def body_length(head: bytes) -> int:
@@ -35,7 +37,7 @@ def fetch(connection: socket.socket, request: bytes) -> None:
 
 def run(rng: Random) -> None:
     with (
-        running() as (url, _),
+        running(stderr=DEVNULL) as (url, _),
         socket.create_connection(("127.0.0.1", urlsplit(url).port or 0)) as connection,
     ):
 

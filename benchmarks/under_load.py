@@ -6,6 +6,7 @@ import time
 from collections import Counter
 from random import Random
 from statistics import quantiles
+from subprocess import DEVNULL
 from urllib.parse import urlsplit
 
 from benchmarks.measuring import layer, show
@@ -51,7 +52,9 @@ async def _client(
 
 
 def _megabytes(pid: int) -> int:
-    return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)])) // 1024
+    """Of the worker, and of the process that it renders exports in."""
+    sizes = subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid), "--ppid", str(pid)])
+    return sum(map(int, sizes.split())) // 1024
 
 
 async def _load(port: int, pid: int, rng: Random) -> None:
@@ -87,5 +90,5 @@ async def _load(port: int, pid: int, rng: Random) -> None:
 
 
 def run(rng: Random) -> None:
-    with running() as (url, process):
+    with running(stderr=DEVNULL) as (url, process):
         asyncio.run(_load(urlsplit(url).port or 0, process.pid, rng))

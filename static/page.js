@@ -8,6 +8,7 @@ const PAGE_ONLY = ["pin", "speed", "compare", "want"];
 /** @type {Fields} */ let fields = {};
 /** @type {Fields[]} */ let waiting = [];
 /** @type {Reply} */ let latest = JSON.parse(document.getElementById("opening")?.textContent ?? "");
+/** @type {string[]} */ let placed = [];
 let busy = false;
 let remembering = 0;
 
@@ -66,13 +67,18 @@ function remember(replace = false) {
 function present(reply) {
   latest = reply;
   fields = only({ ...fields, ...reply.changes }, (_, value) => value !== "");
-  document.documentElement.dataset.theme = fields.theme ?? "";
+  const { dataset } = document.documentElement;
+  if ((dataset.theme ?? "") !== (fields.theme ?? "")) dataset.theme = fields.theme ?? "";
   if (reply.scene) figure.show(reply.scene, { ...shown().fields, ...(figure.narrow && { width: 360 }) }, fields);
   else figure.fail(reply.message ?? "");
-  if (!reply.regions) return;
-  const template = document.createElement("template");
-  template.innerHTML = reply.regions;
-  for (const region of [...template.content.children]) morph(document.getElementById(region.id) ?? region, region);
+  // The figure is painted first. Of the rest, only regions that changed are parsed.
+  requestAnimationFrame(() => setTimeout(() => {
+    if (reply !== latest || !reply.regions) return;
+    const template = document.createElement("template");
+    template.innerHTML = reply.regions.filter((html, n) => html !== placed[n]).join("");
+    placed = reply.regions;
+    for (const region of [...template.content.children]) morph(document.getElementById(region.id) ?? region, region);
+  }));
 }
 
 /**
@@ -82,11 +88,12 @@ function present(reply) {
 export async function change(changes, when = "now") {
   const names = `${Object.keys(changes)}`;
   if (when === "settled" && `${Object.keys(waiting.at(-1) ?? {})}` === names) waiting.pop();
+  if (when !== "settled") placed = [];
   waiting.push(changes);
   clearTimeout(remembering);
   if (busy) return;
   busy = true;
-  form.ariaBusy = "true";
+  const slow = setTimeout(() => (form.ariaBusy = "true"), 300);
   figure.wait();
   for (let next; (next = waiting.shift()); ) {
     try {
@@ -102,7 +109,8 @@ export async function change(changes, when = "now") {
     }
   }
   busy = false;
-  form.ariaBusy = "false";
+  clearTimeout(slow);
+  form.ariaBusy = null;
   if (when === "settled") remembering = setTimeout(remember, 300);
   else remember(when === "replace");
 }

@@ -8,11 +8,12 @@
   const calm = matchMedia("(prefers-reduced-motion: reduce)");
   const styles = new CSSStyleSheet();
   styles.replaceSync("@STYLES@");
-  const scratch = document.createElementNS("http://www.w3.org/2000/svg", "svg");
+  /** What each layer shows. @type {WeakMap<Element, [string, number[]?]>} */
+  const drawn = new WeakMap();
 
   const MARKUP = `<div class="player" hidden><p class="message" role="alert" hidden></p>
 <div class="stage" tabindex="0" role="application" aria-roledescription="figure" aria-describedby="keys">
-${'<svg aria-hidden="true"></svg>'.repeat(4)}<input class="editor" aria-label="New value" hidden></div>
+<div aria-hidden="true"><svg></svg><svg></svg><div></div><svg></svg><div></div><svg></svg></div><input class="editor" aria-label="New value" hidden></div>
 <p class="caption"></p><div class="bar"><button class="back" aria-label="Previous step">‹</button>
 <button class="play"></button><button class="next" aria-label="Next step">›</button>
 <input class="scrub" type="range" min="0" aria-label="Step"><span class="count"></span>
@@ -20,21 +21,14 @@ ${'<svg aria-hidden="true"></svg>'.repeat(4)}<input class="editor" aria-label="N
 <div class="adjust"></div><p class="spoken" aria-live="polite"></p>
 <p id="keys" hidden>Arrow keys move between cells, G changes grid, Enter pins a cell and Space plays.</p></div><slot></slot>`;
 
-  /**
-   * Keep each path that stays, so that CSS can glide it to its new place.
-   * @param {Element} layer @param {string} markup
-   */
-  function redraw(layer, markup) {
-    scratch.innerHTML = markup;
-    const gliding = [...layer.querySelectorAll(".glide")];
-    for (const old of [...layer.children]) if (!gliding.includes(old)) old.remove();
-    for (const fresh of [...scratch.children]) {
-      const kept = gliding[0]?.getAttribute("class") === fresh.getAttribute("class") && gliding.shift();
-      if (kept) kept.setAttribute("d", fresh.getAttribute("d") ?? "");
-      else layer.insertBefore(fresh, gliding[0] ?? null);
-    }
-    for (const old of gliding) old.remove();
+  /** @param {Element} layer @param {string} markup @param {number[]} [bearings] */
+  function fill(layer, markup, bearings) {
+    if (drawn.get(layer)?.[0] !== markup) layer.innerHTML = markup;
+    drawn.set(layer, [markup, bearings]);
   }
+
+  /** @param {number[]} bearings */
+  const frameOf = ([x, y, across, down]) => new DOMMatrix([1, 0, across, down, x, y]);
 
   /** @param {string} packed */
   function unpack(packed) {
@@ -59,6 +53,11 @@ ${'<svg aria-hidden="true"></svg>'.repeat(4)}<input class="editor" aria-label="N
     #timer = 0;
     #speaks = false;
     #captionHeight = 0;
+    #slow = 0;
+    #glide = 200;
+    /** @type {boolean | undefined} */ #narrow;
+    #stageSize = { width: 1, height: 1 };
+    /** @type {Record<string, any>} */ #parts = {};
     step = 0;
 
     constructor() {
@@ -78,21 +77,22 @@ ${'<svg aria-hidden="true"></svg>'.repeat(4)}<input class="editor" aria-label="N
       new MutationObserver((changes) => {
         if (changes.some((change) => !NOT_FIELDS.test(change.attributeName ?? ""))) reload();
       }).observe(this, { attributes: true });
-      let narrow = false;
       new ResizeObserver(() => {
-        if (narrow === (narrow = this.narrow) || !this.#scene) return;
+        const was = this.#narrow;
+        this.#narrow = undefined;
+        if (this.narrow === was || !this.#scene) return;
         this.#emit("resize");
         reload();
       }).observe(this);
     }
 
     get narrow() {
-      return this.clientWidth > 0 && this.clientWidth < 500;
+      return (this.#narrow ??= this.clientWidth > 0 && this.clientWidth < 500);
     }
 
     /** @param {string} selector @returns {HTMLInputElement} */
     #part(selector) {
-      return /** @type {HTMLInputElement} */ (this.#root.querySelector(selector));
+      return (this.#parts[selector] ??= this.#root.querySelector(selector));
     }
 
     /** @param {string} name @param {unknown} [detail] */
@@ -177,6 +177,7 @@ ${'<svg aria-hidden="true"></svg>'.repeat(4)}<input class="editor" aria-label="N
 
     /** @param {Scene} scene @param {Fields} fields @param {Place} place */
     show(scene, fields, place = {}) {
+      clearTimeout(this.#slow);
       const atStart = !this.#scene && this.#playing;
       if (scene.step !== null) this.#playing = false;
       this.#scene = scene;
@@ -198,22 +199,26 @@ ${'<svg aria-hidden="true"></svg>'.repeat(4)}<input class="editor" aria-label="N
       if (place.speed || !this.#part(".scrub").max) speed.value = place.speed ?? "1";
       speed.value ||= "1";
       this.#part(".scrub").max = `${scene.steps - 1}`;
-      this.#root.querySelectorAll("svg").forEach((layer, n) => {
-        layer.setAttribute("viewBox", `0 0 ${scene.width} ${scene.height}`);
-        layer.innerHTML = [scene.under, "", scene.over, ""][n];
-      });
+      for (const layer of this.#root.querySelectorAll("svg")) layer.setAttribute("viewBox", `0 0 ${scene.width} ${scene.height}`);
+      const layers = this.#part(".stage div").children;
+      fill(layers[0], scene.under);
+      fill(layers[3], scene.over);
+      this.#glide = 0;
+      this.#paint(["", []], ["", []]);
       this.#draw();
       this.#tick();
       this.#emit("ready", scene);
     }
 
     wait() {
-      this.#part(".player").classList.add("busy");
+      clearTimeout(this.#slow);
+      this.#slow = setTimeout(() => this.#part(".player").classList.add("busy"), 300);
     }
 
     /** @param {string} text */
     fail(text) {
       clearTimeout(this.#timer);
+      clearTimeout(this.#slow);
       this.#part(".player").className = "player stale";
       this.#part(".message").textContent = text;
       this.#part(".player").hidden = this.#part(".message").hidden = false;
@@ -254,31 +259,55 @@ ${'<svg aria-hidden="true"></svg>'.repeat(4)}<input class="editor" aria-label="N
       if (!scene) return;
       const scrub = this.#part(".scrub"), caption = this.#part(".caption");
       const shown = this.#current < scene.steps ? this.#current : this.step;
-      this.#part(".play").textContent = this.#playing ? "Pause" : "Play";
+      fill(this.#part(".play"), this.#playing ? "Pause" : "Play");
       scrub.value = `${shown}`;
       scrub.ariaValueText = this.#part(".count").textContent = `${shown + 1} of ${scene.steps}`;
       const moment = scene.moments[this.#current];
       if (!moment) return this.#need(this.#current);
-      const layers = this.#root.querySelectorAll("svg");
-      redraw(layers[1], moment[0]);
-      redraw(layers[3], moment[1]);
+      this.#paint(moment[0], moment[1]);
       caption.innerHTML = moment[2];
       if (this.#speaks) this.#part(".spoken").textContent = caption.textContent;
       this.#speaks = false;
     }
 
+    /**
+     * A shape that glides has a layer of its own. It is drawn at its new place and slid there from
+     * its old one, which the compositor does without the main thread.
+     * @param {Layer} marks @param {Layer} tops
+     */
+    #paint(marks, tops) {
+      const [, under, below, , above, over] = this.#part(".stage div").children;
+      const { width = 1, height = 1 } = this.#scene ?? {}, stage = this.#stageSize;
+      const zoom = Math.min(stage.width / width, stage.height / height);
+      const toStage = new DOMMatrix([zoom, 0, 0, zoom, (stage.width - zoom * width) / 2, (stage.height - zoom * height) / 2]);
+      fill(under, marks[0]);
+      fill(over, tops[0]);
+      [below, above].forEach((group, n) => {
+        const shapes = [marks, tops][n][1];
+        while (group.children.length < shapes.length) group.append(under.cloneNode());
+        [...group.children].forEach((layer, m) => {
+          const [markup = "", to] = shapes[m] ?? [], [old, from] = drawn.get(layer) ?? [];
+          fill(layer, markup, to);
+          if (!from?.[3] || !to?.[3] || old === markup || !this.#glide || calm.matches) return;
+          const back = toStage.multiply(frameOf(from)).multiply(frameOf(to).inverse()).multiply(toStage.inverse());
+          layer.animate({ transform: [`${back}`, "none"] }, { duration: this.#glide, easing: "ease-out" });
+        });
+      });
+    }
+
     #tick() {
+      this.#glide = 200;
       clearTimeout(this.#timer);
       const scene = this.#live;
       if (!scene || !this.#playing || !this.#visible || scene.steps < 2) return;
       const delay = 1000 / scene.fps / +this.#part(".bar select").value;
-      this.#part(".stage").style.setProperty("--glide", `${delay < 150 ? 0 : Math.min(200, delay / 2)}ms`);
+      this.#glide = delay < 150 ? 0 : Math.min(200, delay / 2);
       this.#timer = setTimeout(() => {
         const next = (this.step + 1) % scene.steps;
         if (this.#pointed === undefined && !document.hidden) {
           // Wait for a page that is late, so that no step is skipped.
           this.#need(next);
-          this.#need((next + 8) % scene.steps);
+          this.#need((next + 6) % scene.steps);
           this.#pages.get(Math.floor(next / scene.pageSize))?.then(() => this.#advance(scene, next));
           this.#advance(scene, next);
         }
@@ -394,6 +423,7 @@ ${'<svg aria-hidden="true"></svg>'.repeat(4)}<input class="editor" aria-label="N
         if (again) await Promise.all(this.#pages.values());
         if (!(again && this.#edit())) this.#go(!cell || again ? this.step : cell.index, !cell && this.#playing);
       };
+      new ResizeObserver(([{ contentRect }]) => (this.#stageSize = contentRect)).observe(stage);
       // The caption only ever grows within a scene, so the controls below it keep still.
       new ResizeObserver(([{ borderBoxSize }]) => {
         this.#captionHeight = Math.max(this.#captionHeight, borderBoxSize[0].blockSize);

@@ -1,8 +1,11 @@
 /** A field's value: text as in a URL, or a picture's numbers. */
 type Fields = Record<string, any>;
 
-/** Marks, tops and caption as markup, and the field, index and value that can be edited. */
-type Moment = [string, string, string, [string, number, number] | null];
+/** Markup that stays put; and shapes that glide, each with a point on it and the way down it. */
+type Layer = [string, [string, number[]][]];
+
+/** Marks, tops, the caption's markup, and the field, index and value that can be edited. */
+type Moment = [Layer, Layer, string, [string, number, number] | null];
 
 /** A grid that answers to pointing. Its cells' moments count up from `first`. */
 interface Target {
@@ -62,5 +65,5 @@ interface Reply {
   scene: Scene | null;
   message: string | null;
   every: number;
-  regions?: string;
+  regions?: string[];
 }

@@ -55,7 +55,7 @@ def hosting(folder):
             host.shutdown()
 
 
-def launch_chromium(playwright, **options):
+def launch_chromium(playwright):
     """The one on PATH, or else the one that Playwright installed."""
     found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
-    return playwright.chromium.launch(executable_path=next(found, None), **options)
+    return playwright.chromium.launch(executable_path=next(found, None))

@@ -97,6 +97,7 @@ def serve(
         root_path=root_path.rstrip("/"),
         access_log=access_log,
         ws="none",
+        timeout_keep_alive=30,
     )
 
 

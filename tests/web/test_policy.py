@@ -1,15 +1,11 @@
 """Caching, CORS, framing, path prefixes and the queue."""
 
-import asyncio
 import re
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
 
-from kernelwalk.web import workers
-from kernelwalk.web.app import create_app
 from serving import running
 
 SHAPE = "/api/v1/shape?input=5x5&kernel=3"
@@ -67,7 +63,7 @@ def test_only_embeds_can_be_framed(client, path, framed):
 @pytest.mark.parametrize("field", ["kernel", "x", "view", "op", "theme", "want", "adjust", "speed"])
 def test_user_text_stays_text(client, path, field):
     response = client.get(path, params={"input": "5x5", field: "\"'></script><img src=x>"})
-    markup = response.json()["regions"] if path == "/update" else response.text
+    markup = "".join(response.json()["regions"]) if path == "/update" else response.text
     assert response.status_code == 200
     assert "<img src=x" not in markup
 
@@ -88,26 +84,14 @@ def test_oembed_is_discovered_under_a_path_prefix():
         assert client.get(f"{url}/oembed?url=https://elsewhere.example/").status_code == 404
 
 
-def test_a_full_queue_answers_503_while_light_requests_go_on():
-    async def scenario():
-        release = threading.Event()
-        stuck = [
-            asyncio.create_task(workers.EXPORTS.run(release.wait))
-            for _ in range(workers.EXPORTS.places)
-        ]
-        await asyncio.sleep(0)
-        gif = "/api/v1/figure.gif?input=2&kernel=1"
-        async with httpx.AsyncClient(
-            transport=httpx.ASGITransport(create_app()), base_url="http://app"
-        ) as client:
-            try:
-                during = await client.get(gif), await client.get(SHAPE)
-            finally:
-                release.set()
-            await asyncio.gather(*stuck)
-            return *during, await client.get(gif)
-
-    with ThreadPoolExecutor(1) as thread:  # Playwright may hold this thread's event loop
-        refused, light, later = thread.submit(asyncio.run, scenario()).result()
-    assert (refused.status_code, refused.headers["retry-after"]) == (503, "2")
-    assert (light.status_code, later.status_code) == (200, 200)
+def test_a_full_queue_answers_503_while_light_requests_go_on(server):
+    crowd = ["/api/v1/figure.gif?input=5x5&kernel=2&width=900"] * 60 + [SHAPE]
+    with (
+        ThreadPoolExecutor(len(crowd)) as threads,
+        httpx.Client(timeout=60, trust_env=False) as client,
+    ):
+        *gifs, shape = threads.map(client.get, [server + path for path in crowd])
+        later = client.get(server + crowd[0])
+    assert {gif.status_code for gif in gifs} == {200, 503}
+    assert all(gif.headers["retry-after"] == "2" for gif in gifs if gif.status_code == 503)
+    assert (shape.status_code, later.status_code) == (200, 200)

@@ -16,3 +16,7 @@ class InputError(ValueError):
         self.where: Location = (where,) if isinstance(where, str) else where
         self.message = message
         self.fix = fix or {}
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """So that it can come back from another process."""
+        return type(self), (self.where, self.message, self.fix)

@@ -112,7 +112,8 @@ class Lane:
 
 
 def lanes(plan: Plan) -> list[Lane]:
-    result = [Lane(plan, axis) for axis in plan.axes]
+    distinct = {axis: Lane(plan, axis) for axis in plan.axes}
+    result = [distinct[axis] for axis in plan.axes]
     limits.CELLS.check(plan.in_channels * prod(lane.length for lane in result), "padding")
     # A table is held twice over: by lane cell, and by the input that it reads.
     limits.WINDOW_CELLS.check(2 * sum(axis.kernel * axis.output for axis in plan.axes), "kernel")

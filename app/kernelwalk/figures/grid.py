@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -159,7 +160,16 @@ class Grid:
         rest, col = divmod(flat, self.shape[2])
         return *divmod(rest, self.shape[1]), col
 
+    @cached_property
+    def _all_corners(self) -> list[Point]:
+        _, rows, cols = self.shape
+        offsets = [round(col * self.stride, 1) for col in range(cols)]
+        starts = [self.corner(p, row, 0) for p in range(len(self.corners)) for row in range(rows)]
+        return [(x + offset, y) for x, y in starts for offset in offsets]
+
     def corners_of(self, flats: Iterable[int]) -> list[Point]:
+        if self.tiled:
+            return list(map(self._all_corners.__getitem__, flats))
         return [self.corner(*self.locate(flat)) for flat in flats]
 
     def centre(self, flat: int) -> Point:
@@ -226,7 +236,7 @@ class Grid:
             dx, dy = self._to_label
             for flat, text in texts:
                 if text:
-                    x, y = self.corner(*self.locate(flat))
+                    x, y = self._all_corners[flat]
                     strings.append((text, x + dx, y + dy))
         return Text(strings, self.font, ink, bold)
 
@@ -234,11 +244,12 @@ class Grid:
         """One cell in its role's strong colour. Nothing, if it is not among those shown."""
         if flat >= self.count:
             return []
-        items: list[Item] = [self.scatter(f"{self.role}-solid", [flat])]
-        if self.labels and self.labelled:
-            label = self.labels.text(flat) if text is None else text
-            items.append(self.write([(flat, label)], "paper", bold=True))
-        return items
+        x, y = corner = self.corner(*self.locate(flat))
+        tile = Shape(f"{self.role}-solid", self._spot, [corner])
+        if not (self.labels and self.labelled):
+            return [tile]
+        label, (dx, dy) = self.labels.text(flat) if text is None else text, self._to_label
+        return [tile, Text([(label, x + dx, y + dy)], self.font, "paper", True)]
 
     def touch(self, cells: Cells) -> list[Item]:
         """Cells in the kernel's colour, labels and all, to go on top of the rest."""
@@ -253,11 +264,20 @@ class Grid:
         plane, row, col = self.locate(flat)
         if plane >= planes:
             return Shape("cover", (), ())
-        around = [(row, col), (row, cols), (rows, cols), (rows, 0), (row + 1, 0), (row + 1, col)]
+        width, height = self.stride, self.height
+        lean, (x, y) = self.shear, self.corner(plane, row, col)
+        right, left, below = x + (cols - col) * width, x - col * width, rows - row
+        rest = (
+            (x, y),
+            (right, y),
+            (right - below * lean, y + below * height),
+            (left - below * lean, y + below * height),
+            (left - lean, y + height),
+            (x - lean, y + height),
+        )
         whole = [(0, 0), (0, cols), (rows, cols), (rows, 0)]
-        form = [tuple([self.corner(plane, r, c) for r, c in around])]
-        form += [tuple([self.corner(p, r, c) for r, c in whole]) for p in range(plane + 1, planes)]
-        return Shape("cover", tuple(form))
+        later = [tuple([self.corner(p, r, c) for r, c in whole]) for p in range(plane + 1, planes)]
+        return Shape("cover", (rest, *later))
 
     def cover(self, hidden: Bools) -> Shape:
         """Hide any cells, one polygon to each run in a row."""

@@ -60,12 +60,16 @@ class Panel:
     """Of the name, if not the grid's own."""
 
     def __post_init__(self) -> None:
+        self._sizes: dict[float, Point] = {}
         self._name_width = lettering.width(self.name, _TITLE_SIZE, bold=True)
         self._title_width = self._name_width + 7 + lettering.width(self.detail, _TITLE_SIZE - 1)
 
     def size(self, scale: float) -> Point:
-        width, height = self.grid.extent(scale, self.across)
-        return (max(width, self._title_width), height + TITLE) if self.name else (width, height)
+        if scale not in self._sizes:  # every arrangement that holds the panel asks again
+            width, height = self.grid.extent(scale, self.across)
+            titled = max(width, self._title_width), height + TITLE
+            self._sizes[scale] = titled if self.name else (width, height)
+        return self._sizes[scale]
 
     def place(self, x: float, y: float, scale: float, sheet: Sheet) -> None:
         width, height = self.grid.extent(scale, self.across)

@@ -51,12 +51,17 @@ def _advances(bold: bool) -> dict[str, float]:
     return {c: large.getlength(c) / 1000 for c in letters} | dict.fromkeys(INKS, 0.0)
 
 
-def width(text: str, size: float = 1, bold: bool = False) -> float:
+@lru_cache(maxsize=512)
+def _ems(text: str, bold: bool) -> float:
     advances = _advances(bold)
     try:
-        return size * sum(map(advances.__getitem__, text))
+        return sum(map(advances.__getitem__, text))
     except KeyError:
-        return size * sum(advances.get(c, 0.8) for c in text)
+        return sum(advances.get(c, 0.8) for c in text)
+
+
+def width(text: str, size: float = 1, bold: bool = False) -> float:
+    return size * _ems(text, bold)
 
 
 def wrap(text: str, size: float, room: float) -> list[str]:
@@ -87,6 +92,7 @@ def brief(value: float) -> str:
     return _signed(f"{value:.0f}" if 1000 <= abs(value) < 1e5 else f"{value:.3g}")
 
 
+@lru_cache(maxsize=4096)
 def is_short(value: float) -> bool:
     """Whether `worked` writes this number without rounding it, a float's last bits aside."""
     return abs(value) < 1e9 and abs(round(value, 4) - value) <= abs(value) * 1e-12

@@ -20,6 +20,7 @@ class Code(BaseModel):
 
 
 def code_for(spec: LayerSpec) -> Code:
+    """Source that computes the same values, with a pad or crop where a framework needs one."""
     plan = resolve(spec)
     weights = weights_of(spec, plan)
     return Code(

@@ -58,6 +58,7 @@ class Comparison(BaseModel):
 
 
 def compare(spec: LayerSpec) -> Comparison:
+    """What each framework makes of these fields, and how it would spell the same layer."""
     try:
         plan = resolve(spec)
     except InputError:  # a framework's refusal is worth comparing; any other fault comes again

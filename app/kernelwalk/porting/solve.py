@@ -51,6 +51,7 @@ class Solutions(BaseModel):
 
 
 def solve(spec: SolveSpec) -> Solutions:
+    """Layers that take `input` to `output` and keep every field given, usual ones first."""
     given = {name: getattr(spec, name) for name in spec.model_fields_set - {"output"}}
     size, kernel, _, _ = implied_sizes(spec)
     output = _per_axis(spec.output, len(size), "output")

@@ -1,6 +1,5 @@
 """The routes under /api/v1."""
 
-import re
 from base64 import b64encode
 from collections.abc import Mapping
 from functools import partial
@@ -16,7 +15,7 @@ from kernelwalk.figures.adjust import controls
 from kernelwalk.figures.export import FILE_FORMATS, export
 from kernelwalk.figures.options import FigureSpec, Format
 from kernelwalk.figures.subjects import FIGURE_MODELS, AnyFigure, parse_figure, scene_of
-from kernelwalk.figures.writers import player
+from kernelwalk.figures.writers import html, player
 from kernelwalk.networks.analysis import analyse
 from kernelwalk.networks.report import NetworkReport, report
 from kernelwalk.networks.spec import NetworkSpec
@@ -64,7 +63,6 @@ _NETWORKS: dict[str, dict[str, Any]] = {
         "source": "nn.Sequential(nn.Conv2d(1, 8, 3), nn.MaxPool2d(2))",
     },
 }
-_FILE_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src "
 _NOTATIONS = {
     "tex": ("LaTeX", "text/x-tex"),
     "py": ("NumPy", "text/plain"),
@@ -89,28 +87,28 @@ def _by_page(spec: answers.FramesSpec) -> Queue | None:
 
 
 def _svg_queue(spec: AnyFigure) -> Queue | None:
+    """A still, or a short walk, costs about what the player's first page does."""
+    if spec.step is not None:
+        return by_size(spec)
     if not isinstance(spec, FigureSpec):
         return EXPORTS
     plan = resolve(spec)
-    brief = spec.step is not None or (prod(plan.y_shape) <= 150 and prod(plan.x_shape) <= 150)
+    brief = prod(plan.y_shape) <= 150 and prod(plan.x_shape) <= 150
     return None if brief and is_light(plan) else EXPORTS
 
 
-def _figure(suffix: Format, spec: AnyFigure) -> Response:
-    content = export(spec, suffix)
-    headers = {"content-disposition": f'inline; filename="kernelwalk.{suffix}"'}
-    # Files may be framed. They load nothing, and run no script but the player.
-    if suffix in ("svg", "html"):
-        scripts = re.findall(rb"<script>(.*?)</script>", content, re.S) if suffix == "html" else []
-        allowed = " ".join(f"'sha256-{b64encode(sha256(s).digest()).decode()}'" for s in scripts)
-        headers["content-security-policy"] = _FILE_POLICY + (allowed or "'none'")
-    elif suffix == "pdf":
-        headers["content-security-policy"] = "script-src 'none'"
-    return Response(content, media_type=FILE_FORMATS[suffix].media_type, headers=headers)
-
-
-def _matrix_text(notation: Notation, spec: MatrixTextSpec) -> Response:
-    return Response(matrix_text(spec, notation), media_type=_NOTATIONS[notation][1])
+def _file_headers(suffix: Format) -> dict[str, str]:
+    """A figure's file may be framed. It loads nothing, and runs no script but the player."""
+    hashes = (b64encode(sha256(script.encode()).digest()).decode() for script in html.scripts())
+    scripts = " ".join(f"'sha256-{digest}'" for digest in hashes) if suffix == "html" else "'none'"
+    # A browser's PDF viewer does not run under default-src.
+    sources = (
+        "" if suffix == "pdf" else "default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
+    )
+    return {
+        "content-disposition": f'inline; filename="kernelwalk.{suffix}"',
+        "content-security-policy": f"{sources}script-src {scripts}",
+    }
 
 
 def network(spec: NetworkSpec) -> NetworkReport:
@@ -164,10 +162,7 @@ def add_routes(routes: Routes) -> None:
     for suffix, file_format in FILE_FORMATS.items():
         routes.add(
             f"figure.{suffix}",
-            _described(
-                partial(_figure, suffix),
-                "A layer in any view; or a network, given layers, preset or source.",
-            ),
+            partial(export, suffix=suffix),
             FIGURE_MODELS,
             _svg_queue if suffix == "svg" else lambda _: EXPORTS,
             summary=file_format.summary,
@@ -175,16 +170,19 @@ def add_routes(routes: Routes) -> None:
             examples=_LAYERS | _NETWORKS,
             parse=parse_figure,
             media_type=file_format.media_type,
+            headers=_file_headers(suffix),
+            description="A layer in any view; or a network, given layers, preset or source.",
         )
     for notation in get_args(Notation):
         name, media_type = _NOTATIONS[notation]
-        write = _described(partial(_matrix_text, notation), "The whole matrix, zeros included.")
+        write = partial(matrix_text, notation=notation)
         layer(
             f"matrix.{notation}",
             write,
             (MatrixTextSpec,),
             lambda _: LARGE,
             summary=f"The matrix as {name}",
+            description="The whole matrix, zeros included.",
             media_type=media_type,
         )
     porting = partial(routes.add, tag="Frameworks", examples=_LAYERS)
@@ -212,8 +210,3 @@ def add_routes(routes: Routes) -> None:
         tag="Networks",
         examples=_NETWORKS,
     )
-
-
-def _described(answer: partial[Response], description: str) -> partial[Response]:
-    answer.__doc__ = description
-    return answer

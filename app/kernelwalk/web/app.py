@@ -1,6 +1,7 @@
 """The ASGI application."""
 
 import gzip
+import sys
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -57,6 +58,9 @@ async def static(request: Request) -> Response:
 
 
 def create_app() -> FastAPI:
+    # The event loop gives up the interpreter at each socket call. By default it would then wait
+    # 5 ms to get it back from a busy thread, several times a request.
+    sys.setswitchinterval(0.0002)
     app = Kernelwalk(
         title="Kernelwalk",
         summary="Convolution arithmetic as JSON and as figures.",

@@ -82,6 +82,6 @@ async def update_network(request: Request) -> Response:
         sent = page_fields(request, raw)
         context = _context(sent, sent)
         regions = render("network/regions.html", base="./", **context)
-        return json_response(context["reply"] | {"regions": regions})
+        return json_response(context["reply"] | {"regions": [regions]})
 
     return await LARGE.run(respond)

@@ -80,12 +80,12 @@ class Routes:
         examples: Mapping[str, dict[str, Any]],
         parse: Callable[[Mapping[str, Any]], Spec] | None = None,
         media_type: str | None = None,
+        headers: Mapping[str, str] | None = None,
+        description: str | None = None,
     ) -> None:
-        """`answer` returns typed JSON or, with `media_type`, a whole response."""
+        """`answer` returns typed JSON or, with `media_type`, the content of a file."""
         read = parse or models[0].parse
-
-        def respond(spec: Spec) -> Response:
-            return answer(spec) if media_type else json_response(answer(spec))
+        make = answer if media_type else lambda spec: to_json(answer(spec), inf_nan_mode="null")
 
         async def endpoint(request: Request) -> Response:
             raw = await raw_fields(request)
@@ -94,7 +94,8 @@ class Routes:
             else:
                 spec = read(strict_fields(request, raw))
             queue = schedule(spec)
-            return await queue.run(partial(respond, spec)) if queue else respond(spec)
+            content = await queue.run(partial(make, spec)) if queue else make(spec)
+            return Response(content, 200, headers, media_type or "application/json")
 
         success: dict[int | str, dict[str, Any]] = (
             {200: {"content": {media_type: {}}, "description": summary}} if media_type else {}
@@ -105,7 +106,7 @@ class Routes:
                 endpoint,
                 methods=[method],
                 summary=summary,
-                description=answer.__doc__,
+                description=description or answer.__doc__,
                 tags=[tag],
                 operation_id=f"{method.lower()}_{path.replace('.', '_')}",
                 response_model=None if media_type else get_type_hints(answer)["return"],

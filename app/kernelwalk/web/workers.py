@@ -1,11 +1,11 @@
 """Heavy work runs off the event loop, behind a bounded queue."""
 
-import asyncio
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Awaitable, Callable
+from functools import partial
 from math import prod
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
+from anyio import CapacityLimiter, to_process, to_thread
 from fastapi import HTTPException
 
 from kernelwalk.core import limits, windows
@@ -16,11 +16,10 @@ _LIGHT_CELLS = 60_000
 
 
 class Queue:
-    """One thread: more would only fight the event loop for the interpreter, and add memory."""
+    """Runs one job at a time: more would only compete for the same cores, and add memory."""
 
-    def __init__(self, name: str, places: int) -> None:
-        self.places, self.waiting = places, 0
-        self._thread = ThreadPoolExecutor(1, name)
+    def __init__(self, runner: Callable[[Callable[[], Any]], Awaitable[Any]], places: int) -> None:
+        self.places, self.waiting, self._runner = places, 0, runner
 
     async def run(self, work: Callable[[], T]) -> T:
         if self.waiting >= self.places:
@@ -28,14 +27,17 @@ class Queue:
             raise HTTPException(503, detail, {"Retry-After": "2"})
         self.waiting += 1
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+            return cast(T, await self._runner(work))
         finally:
             self.waiting -= 1
 
 
-# Apart, so that someone's GIF does not hold up another's large layer.
-LARGE = Queue("large", limits.QUEUED_REQUESTS.most)
-EXPORTS = Queue("exports", limits.QUEUED_EXPORTS.most)
+LARGE = Queue(partial(to_thread.run_sync, limiter=CapacityLimiter(1)), limits.QUEUED_REQUESTS.most)
+"""A thread, for work of milliseconds that someone is waiting to see."""
+EXPORTS = Queue(
+    partial(to_process.run_sync, limiter=CapacityLimiter(1)), limits.QUEUED_EXPORTS.most
+)
+"""A process: seconds of drawing would take half the interpreter from everyone else."""
 
 
 def is_light(plan: Plan) -> bool:

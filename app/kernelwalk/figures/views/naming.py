@@ -1,6 +1,7 @@
 """What the cells of a layer's arrays are called: their numbers, or symbols."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from string import ascii_lowercase
 
 import numpy as np
@@ -21,11 +22,16 @@ OP_NAMES = {
 }
 
 
+@lru_cache(maxsize=1024)
+def _ordinal(index: int) -> str:
+    return subscript(index + 1)
+
+
 def indexed(letter: str, shape: Sizes) -> Callable[[int], str]:
     """Names such as x₂₃, counted from 1. A lone channel gets no index."""
     shape = shape[1:] if shape[0] == 1 else shape
     joint = "," if max(shape) > 9 else ""
-    return lambda flat: letter + subscript(joint.join([str(n + 1) for n in unravel(flat, shape)]))
+    return lambda flat: letter + joint.join(map(_ordinal, unravel(flat, shape)))
 
 
 def input_names(plan: Plan) -> Callable[[int], str]:

@@ -105,19 +105,16 @@ class Reading:
         spans.insert(0, channels or self.channels(channel))
         return self.laid[tuple(slice(span.start, span.stop, span.step) for span in spans)]
 
-    def unravel_laid(self, flat: int) -> tuple[int, int, int, int]:
-        rest, col = divmod(flat, self.laid_shape[2])
-        rest, row = divmod(rest, self.laid_shape[1])
-        return *divmod(rest, self.laid_shape[0]), row, col
-
     def source(self, laid_flat: int) -> int | None:
         """The flat index in x of the value in a laid cell."""
-        flat, *cells = self.unravel_laid(laid_flat)
-        for cell, source, size in zip(cells, self.sources, self.input, strict=True):
-            if source[cell] == size:
-                return None
-            flat = flat * size + source[cell]
-        return flat
+        (depth, height, width), (layers, rows, cols) = self.input, self.sources
+        rest, col = divmod(laid_flat, len(cols))
+        rest, row = divmod(rest, len(rows))
+        channel, layer = divmod(rest, len(layers))
+        layer, row, col = layers[layer], rows[row], cols[col]
+        if layer == depth or row == height or col == width:
+            return None
+        return ((channel * depth + layer) * height + row) * width + col
 
     def home(self, x_flat: int) -> int:
         """The laid cell where an input itself lies."""

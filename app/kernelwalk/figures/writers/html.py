@@ -86,6 +86,11 @@ def bundle(spec: AnyFigure) -> str:
     return json.dumps({"controls": adjustable, "states": packed}, separators=(",", ":"))
 
 
+def scripts() -> tuple[str, str]:
+    """The player, and the script that reports a framed page's height."""
+    return player.script(), (assets.STATIC / "frame.js").read_text("utf-8")
+
+
 def write(spec: AnyFigure, template: str = "figure.html", **context: object) -> str:
     return render(
         template,
@@ -93,7 +98,6 @@ def write(spec: AnyFigure, template: str = "figure.html", **context: object) -> 
         description=scene_of(spec).description,
         theme=spec.theme or "light",
         paper=PALETTES[spec.theme or "light"]["paper"],
-        script=Markup(player.script()),
-        framing=Markup((assets.STATIC / "frame.js").read_text("utf-8")),
+        scripts=list(map(Markup, scripts())),
         **context,
     )

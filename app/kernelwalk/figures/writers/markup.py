@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Iterable
+from functools import cache
 from html import escape
 from io import BytesIO
 
@@ -18,27 +19,27 @@ ROOT_ATTRIBUTES = (
 def _relative(form: Form) -> str:
     """Path data that continues from wherever the pen stands, and so serves every copy."""
     parts: list[str] = []
-    pen_x = pen_y = 0.0
+    pen_x = pen_y = 0
     for polygon in form:
+        # In whole tenths, so that rounding cannot add up from step to step.
+        points = [(round(x * 10), round(y * 10)) for x, y in polygon]
         command = "m"
-        for x, y in polygon:
-            # Steps between rounded points, so that the rounding cannot add up.
-            x, y = round(x, 1), round(y, 1)
-            parts.append(f"{command}{round(x - pen_x, 1):g} {round(y - pen_y, 1):g}")
+        for x, y in points:
+            parts.append(f"{command}{(x - pen_x) / 10:g} {(y - pen_y) / 10:g}")
             pen_x, pen_y, command = x, y, " "
-        if len(polygon) > 2:
+        if len(points) > 2:
             parts.append("z")
-            pen_x, pen_y = round(polygon[0][0], 1), round(polygon[0][1], 1)
+            pen_x, pen_y = points[0]
     return "".join(parts).replace(" -", "-")
 
 
+@cache
+def _template(corners: int) -> str:
+    return "M" + " ".join(["%s %s"] * corners) + "z" * (corners > 2)
+
+
 def _absolute(form: Form) -> str:
-    return "".join(
-        [
-            "M" + " ".join([f"{x} {y}" for x, y in polygon]) + "z" * (len(polygon) > 2)
-            for polygon in form
-        ]
-    )
+    return "".join([_template(len(polygon)) % sum(polygon, ()) for polygon in form])
 
 
 class Markup:
@@ -68,7 +69,7 @@ class Markup:
             text += f' stroke="{colours[style.stroke]}"' if style.stroke else ""
             text += f' stroke-width="{style.width}"' * (style.width != 1)
             text += f' stroke-dasharray="{DASH[0]} {DASH[1]}"' * style.dashed
-            self._styles[name] = text + f' class="glide {name}"' * style.glides
+            self._styles[name] = text
         return self._styles[name]
 
     def path(self, shape: Shape) -> str:
@@ -80,29 +81,33 @@ class Markup:
         relative = self._forms[id(shape.form)][1]
         return "".join([f"M{x} {y}{relative}" for x, y in shape.at])
 
+    def _inked(self, string: str) -> str:
+        content = escape(string, quote=False)
+        if content.isprintable():
+            return content
+        for mark, span in self._inks:
+            content = content.replace(mark, span)
+        return f"<tspan>{content}</tspan>".removeprefix("<tspan></tspan>")
+
     def _text(self, text: Text) -> str:
-        parts = []
-        for string, x, y in text.strings:
-            content, fitted = string, ""
-            if not string.isalnum():
-                content = escape(string, quote=False)
-                if not string.isprintable():
-                    for mark, span in self._inks:
-                        content = content.replace(mark, span)
-                    content = f"<tspan>{content}</tspan>".removeprefix("<tspan></tspan>")
-            if text.fitted:
-                length = lettering.width(string, text.size, text.bold)
-                fitted = f' textLength="{length:.1f}" lengthAdjust="spacingAndGlyphs"'
-            if string:
-                parts.append(f'<text x="{x}" y="{y}"{fitted}>{content}</text>')
+        strings, size, ink, bold, anchor, fitted = text
+        if fitted:
+            parts = [
+                f'<text x="{x}" y="{y}" textLength="{lettering.width(string, size, bold):.1f}" '
+                f'lengthAdjust="spacingAndGlyphs">{self._inked(string)}</text>'
+                for string, x, y in strings
+                if string
+            ]
+        else:
+            parts = [
+                f'<text x="{x}" y="{y}">{s if s.isalnum() else self._inked(s)}</text>'
+                for s, x, y in strings
+            ]
         if not parts:
             return ""
-        look = ' font-weight="600"' * text.bold + f' text-anchor="{text.anchor}"' * (
-            text.anchor != "middle"
-        )
-        return (
-            f'<g font-size="{text.size}" fill="{self.palette[text.ink]}"{look}>{"".join(parts)}</g>'
-        )
+        look = ' font-weight="600"' if bold else ""
+        look += "" if anchor == "middle" else f' text-anchor="{anchor}"'
+        return f'<g font-size="{size}" fill="{self.palette[ink]}"{look}>{"".join(parts)}</g>'
 
     def _image(self, picture: Picture) -> str:
         png = BytesIO()

@@ -9,12 +9,12 @@ from typing import Any
 from kernelwalk import assets
 from kernelwalk.figures import lettering
 from kernelwalk.figures.options import Look
-from kernelwalk.figures.scene import Scene
-from kernelwalk.figures.theme import CSS_PALETTE, CSS_VARIABLES
+from kernelwalk.figures.scene import Item, Scene, Shape
+from kernelwalk.figures.theme import CSS_PALETTE, CSS_VARIABLES, STYLES
 from kernelwalk.figures.writers.film import check_step
 from kernelwalk.figures.writers.markup import Markup
 
-PAGE = 32
+PAGE = 16
 """Moments that the player fetches at a time."""
 _SPANS = [(mark, f'</span><span class="{ink}">') for mark, ink in lettering.INKS.items()]
 
@@ -36,21 +36,38 @@ def _caption(text: str) -> str:
     return f"<span><span>{text}</span></span>"
 
 
-def moments(scene: Scene, indices: Iterable[int]) -> dict[int, Any]:
-    markup, drawn = Markup(CSS_PALETTE), {}
+def _bearings(shape: Shape) -> list[float]:
+    """The highest point of a shape, and the way to its lowest: what the player glides it by."""
+    points = [(y, x) for polygon in shape.form for x, y in polygon]
+    (top, top_x), (low, low_x) = min(points), max(points)
+    (x, y), (last_x, last_y) = shape.at[0], shape.at[-1]
+    return [top_x + x, top + y, low_x + last_x - top_x - x, low + last_y - top - y]
+
+
+def _layer(items: list[Item], markup: Markup) -> list[Any]:
+    """The markup that stays put, and then each shape that glides."""
+    still: list[Item] = []
+    gliding = []
+    for item in items:
+        if isinstance(item, Shape) and STYLES[item.style].glides and item.form and item.at:
+            gliding.append([markup([item]), _bearings(item)])
+        else:
+            still.append(item)
+    return [markup(still), gliding]
+
+
+def moments(scene: Scene, indices: Iterable[int], markup: Markup) -> dict[int, Any]:
+    drawn = {}
     for index in indices:
-        moment = scene.moment(index)
-        drawn[index] = [
-            markup(moment.marks),
-            markup(moment.tops),
-            _caption(moment.caption),
-            moment.edit,
-        ]
+        marks, tops, caption, edit = scene.moment(index)
+        drawn[index] = [_layer(marks, markup), _layer(tops, markup), _caption(caption), edit]
     return drawn
 
 
 def page(scene: Scene, number: int) -> dict[int, Any]:
-    return moments(scene, range(number * PAGE, min((number + 1) * PAGE, scene.moments)))
+    return moments(
+        scene, range(number * PAGE, min((number + 1) * PAGE, scene.moments)), Markup(CSS_PALETTE)
+    )
 
 
 def payload(scene: Scene, look: Look, whole: bool = False) -> dict[str, Any]:
@@ -83,6 +100,6 @@ def payload(scene: Scene, look: Look, whole: bool = False) -> dict[str, Any]:
             for target, first in zip(scene.targets, scene.first_moments, strict=True)
         ],
         "moments": moments(
-            scene, range(scene.moments) if whole else sorted({look.step or 0, scene.poster})
+            scene, range(scene.moments) if whole else sorted({look.step or 0, scene.poster}), markup
         ),
     }

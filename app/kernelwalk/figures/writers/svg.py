@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from html import escape
-from typing import TypeGuard
 
 from kernelwalk.figures.scene import Item, Shape
 from kernelwalk.figures.theme import STYLES
@@ -17,10 +16,6 @@ _REDUCED_MOTION = (
 )
 
 
-def _glides(item: Item) -> TypeGuard[Shape]:
-    return isinstance(item, Shape) and STYLES[item.style].glides
-
-
 class _Animator:
     def __init__(self, film: Film, markup: Markup) -> None:
         self.film, self.markup = film, markup
@@ -31,15 +26,20 @@ class _Animator:
 
     def layer(self, frames: Sequence[list[Item]], glides_first: bool) -> str:
         """Marks that keep their make-up glide. All else goes on a strip that jumps along."""
-        gliding = [[item for item in items if _glides(item)] for items in frames]
+        gliding: list[list[Shape]] = [[] for _ in frames]
+        jumping: list[list[Item]] = [[] for _ in frames]
+        for items, glides, jumps in zip(frames, gliding, jumping, strict=True):
+            for item in items:
+                if isinstance(item, Shape) and STYLES[item.style].glides:
+                    glides.append(item)
+                else:
+                    jumps.append(item)
         tracks = []
         if len({len(shapes) for shapes in gliding}) == 1:
             tracks = [self._track(shapes) for shapes in zip(*gliding, strict=True)]
-        if tracks and all(tracks):
-            frames = [[item for item in items if not _glides(item)] for items in frames]
-        else:
-            tracks = []
-        strip = self._strip(frames)
+        if not all(tracks) or not tracks:
+            return self._strip(frames)
+        strip = self._strip(jumping)
         return "".join([*tracks, strip] if glides_first else [strip, *tracks])
 
     def _strip(self, frames: Sequence[list[Item]]) -> str:

@@ -1,15 +1,16 @@
 """What the explorer's controls show for a state."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from kernelwalk.core.errors import InputError
-from kernelwalk.core.plan import AXIS_NAMES
+from kernelwalk.core.plan import AXIS_NAMES, Sizes
 from kernelwalk.spec.layer import IDLE_FIELDS
 from kernelwalk.spec.sizes import padding_text, parse_padding, parse_sizes, sizes_text
 from kernelwalk.web.explorer.state import State
 
 _LONGEST_SHOWN = 4000
-_SIZES = {
+SIZES = {
     # field: label, symbol, the slider's ends
     "input": ("Input", "i", 1, 16),
     "kernel": ("Kernel", "k", 1, 7),
@@ -35,7 +36,7 @@ class Size(NamedTuple):
     symbol: str
     in_force: str
     linked: Slider
-    per_axis: list[Slider]
+    per_axis: tuple[Slider, ...]
 
 
 def _numbers(state: State, field: str, rank: int) -> list[tuple[int, ...]]:
@@ -45,7 +46,7 @@ def _numbers(state: State, field: str, rank: int) -> list[tuple[int, ...]]:
         if field == "padding":
             return [(axis.before, axis.after) for axis in state.plan.axes]
         return [(getattr(axis, attribute),) for axis in state.plan.axes]
-    least = _SIZES[field][2]
+    least = SIZES[field][2]
     try:
         text = state.fields.get(field, least)
         parsed = (
@@ -72,10 +73,10 @@ def rank_of(state: State) -> int:
         return 2
 
 
-def _size(state: State, field: str, rank: int) -> Size:
-    label, symbol, least, most = _SIZES[field]
-    numbers = _numbers(state, field, rank)
-    largest = max(map(max, numbers))
+@lru_cache(maxsize=1024)
+def _size(field: str, numbers: tuple[Sizes, ...]) -> Size:
+    label, symbol, least, most = SIZES[field]
+    rank, largest = len(numbers), max(map(max, numbers))
     # A large layer keeps its slider's range while it is dragged within it.
     most = next((end for end in (most, 16, 64, 512) if largest <= end), largest)
     per_axis = []
@@ -92,13 +93,16 @@ def _size(state: State, field: str, rank: int) -> Size:
     else:
         in_force = sizes_text((axis[0] for axis in numbers), collapse=field != "input")
     template = "x".join(["{}"] * (rank if field == "input" else 1))
-    return Size(field, symbol, in_force, Slider(label, largest, least, most, template), per_axis)
+    return Size(
+        field, symbol, in_force, Slider(label, largest, least, most, template), tuple(per_axis)
+    )
 
 
-def sizes(state: State) -> list[Size]:
-    hidden = IDLE_FIELDS[state.op] | ({"output_size"} if state.op == "conv_transpose" else set())
-    rank = rank_of(state)
-    return [_size(state, field, rank) for field in _SIZES if field not in hidden]
+def size_of(state: State, field: str, rank: int) -> Size | None:
+    """Nothing for a field that has no slider under this op."""
+    if field in IDLE_FIELDS[state.op] or (field, state.op) == ("output_size", "conv_transpose"):
+        return None
+    return _size(field, tuple(_numbers(state, field, rank)))
 
 
 def texts(state: State) -> dict[str, str]:
