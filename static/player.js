@@ -277,9 +277,6 @@
      */
     #paint(marks, tops) {
       const [, under, below, , above, over] = this.#part(".stage div").children;
-      const { width = 1, height = 1 } = this.#scene ?? {}, stage = this.#stageSize;
-      const zoom = Math.min(stage.width / width, stage.height / height);
-      const toStage = new DOMMatrix([zoom, 0, 0, zoom, (stage.width - zoom * width) / 2, (stage.height - zoom * height) / 2]);
       fill(under, marks[0]);
       fill(over, tops[0]);
       [below, above].forEach((group, n) => {
@@ -289,10 +286,17 @@
           const [markup = "", to] = shapes[m] ?? [], [old, from] = drawn.get(layer) ?? [];
           fill(layer, markup, to);
           if (!from?.[3] || !to?.[3] || old === markup || !this.#glide || calm.matches) return;
+          const toStage = this.#toStage();
           const back = toStage.multiply(frameOf(from)).multiply(frameOf(to).inverse()).multiply(toStage.inverse());
           layer.animate({ transform: [`${back}`, "none"] }, { duration: this.#glide, easing: "ease-out" });
         });
       });
+    }
+
+    #toStage() {
+      const { width = 1, height = 1 } = this.#scene ?? {}, stage = this.#stageSize;
+      const zoom = Math.min(stage.width / width, stage.height / height);
+      return new DOMMatrix([zoom, 0, 0, zoom, (stage.width - zoom * width) / 2, (stage.height - zoom * height) / 2]);
     }
 
     #tick() {

@@ -170,7 +170,7 @@ def fit(arrangements: Sequence[Box], width: int, note: str = "", largest: int = 
     room = width - 2 * _MARGIN
     lines = lettering.wrap(note, _NOTE_SIZE, room) if note else []
     footer = len(lines) * _NOTE_LINE + 8 * bool(lines)
-    tallest = min(480, width + 40) - 2 * _MARGIN - min(footer, 2 * _NOTE_LINE)
+    tallest = min(480, width + 60) - 2 * _MARGIN - min(footer, 2 * _NOTE_LINE)
     first = _SCALES.index(largest)
 
     def overflows(box: Box, scale: float) -> bool:

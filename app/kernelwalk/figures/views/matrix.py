@@ -141,12 +141,10 @@ def matrix(parts: Parts) -> Scene:
         align=0,
     )
     beside = Column(*maps[::2], align=0)
-    arrangements: list[Box] = [
-        Column(Row(*maps), upright),
-        Row(beside, upright, gap=28),
-        Column(Row(*maps), lying),
-        Column(beside, lying),
-    ]
+    arrangements: list[Box] = [Column(Row(*maps), lying), Column(beside, lying)]
+    # An upright x as tall as a wide C is long would leave the figure mostly empty.
+    at = 0 if cols <= max(2 * rows, 9) else len(arrangements)
+    arrangements[at:at] = [Column(Row(*maps), upright), Row(beside, upright, gap=28)]
     blocks = (
         "lines part the channels’ blocks" if max(plan.in_channels, plan.out_channels) > 1 else ""
     )

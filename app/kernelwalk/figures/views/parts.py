@@ -213,8 +213,10 @@ class Parts(Reading):
         return flat
 
     def reveal(self, grid: Grid, output: int) -> list[Item]:
-        """Hide the outputs yet to come, unless there are so many that they would stay hidden."""
-        return [grid.cover_from(output)] if grid.count <= limits.STEPS.most else []
+        """Hide the outputs yet to come, unless they are a picture, or would stay hidden too long."""
+        return (
+            [grid.cover_from(output)] if grid.count <= limits.STEPS.most and not grid.ramp else []
+        )
 
     def scene(
         self,

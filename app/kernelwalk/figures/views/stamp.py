@@ -179,7 +179,9 @@ class Stamps:
         if self.running:
             marks, texts = self.running.draw(self.canvas, step, hot, self._text)
         if self.output and self.running:
-            marks.append(self.output.cover(np.ones(self.output.count, bool)))
+            marks.append(
+                self.output.cover(np.ones(self.output.count, bool))._replace(style="faded")
+            )
         frame = self.canvas.frame("frame", hot)
         tops: list[Item] = [frame]
         if self.plan.rank == 1 and hot.planes:

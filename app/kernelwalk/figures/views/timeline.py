@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from kernelwalk.core.plan import Plan
 from kernelwalk.figures.grid import Grid, Labels
 from kernelwalk.figures.layout import Box, Column, Panel
 from kernelwalk.figures.lettering import MUTED
@@ -34,6 +35,11 @@ def share_columns(grids: list[Grid], length: int) -> None:
         grid.labels = grid.labels and grid.labels._replace(widest=widest)
 
 
+def is_causal(plan: Plan) -> bool:
+    axis = plan.axes[-1]
+    return not plan.transposed and axis.span > 1 and (axis.before, axis.after) == (axis.span - 1, 0)
+
+
 def line_up(parts: Parts, source: Grid, result: Grid) -> Grid | None:
     """Put each output over the middle of its window, or over its last cell if it is causal.
 
@@ -42,9 +48,8 @@ def line_up(parts: Parts, source: Grid, result: Grid) -> Grid | None:
     plan, lane, axis = parts.plan, parts.lanes[2], parts.plan.axes[0]
     if lane.length > _LONGEST or (plan.adaptive and axis.output > axis.input):
         return None
-    causal = not plan.transposed and (axis.before, axis.after) == (axis.span - 1, 0)
     ends = lane.window(0), lane.window(axis.output - 1)
-    first, last = (w[-1] if causal else (w[0] + w[-1]) / 2 for w in ends)
+    first, last = (w[-1] if is_causal(plan) else (w[0] + w[-1]) / 2 for w in ends)
     result.indent, result.pitch = first, max((last - first) / max(axis.output - 1, 1), 1)
     steps = {lane.origin + n * lane.pitch: str(n + 1) for n in range(axis.input)}
     ruler = small_numbers([steps.get(cell, "") for cell in range(lane.length)])

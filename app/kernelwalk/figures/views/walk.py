@@ -34,10 +34,12 @@ class Walk:
         if self.is_timeline:
             self.ruler = timeline.line_up(parts, self.input, self.output)
         self.sheet = self._lay_out()
+        if self.partials and self.input.labels and not self.input.labelled:
+            self.partials = None  # the input's digits matter more
+            self.sheet = self._lay_out()
         if self.input.labels and not self.input.labelled:
             self.lens = lens_for(parts, self.input.labels)
             if parts.spec.shading == "picture" and self.plan.rank == 2:
-                self.partials = None
                 self.input.merge_colours()
                 self.output.merge_colours()
             self.sheet = self._lay_out()
@@ -45,10 +47,11 @@ class Walk:
     def _lay_out(self) -> Sheet:
         parts, plan = self.parts, self.plan
         bias = ", with its bias," * plan.has_bias
+        causal = bool(self.ruler) and timeline.is_causal(plan)
         note = legend.note(
             parts,
             *legend.about_padding(parts),
-            "time runs left to right" * bool(self.ruler),
+            "time runs left to right; no output reads a later input" * causal,
             f"each filter’s partial maps add up{bias} to one output" * bool(self.partials),
             "stronger colours are larger values" * bool(self.lens and parts.spec.shading == "heat"),
         )
@@ -79,7 +82,7 @@ class Walk:
             yield Row(tower, Column(lens, kernel), gap=16, align=0)
         yield Column(Row(lens, kernel, gap=24), tower)
 
-    def _side_by_side(self, kernel: Box | None, lens: Box | None, wide: bool) -> Iterator[Box]:
+    def _side_by_side(self, kernel: Panel | None, lens: Box | None, wide: bool) -> Iterator[Box]:
         parts, plan = self.parts, self.plan
         source = parts.panel(self.input, "Input", plan.input, wide)
         result: Box = parts.panel(self.output, "Output", plan.output, wide)
@@ -97,6 +100,11 @@ class Walk:
         yield Column(source, Row(*middle, result))
         yield Column(Row(source, *middle[:-1]), Row(middle[-1], result))
         yield Column(source, Row(*middle), result)
+        if self.partials and kernel:  # for a phone: each stage on a line of its own
+            maps = replace(maps, across=self.partials.shape[0] if wide else maps.across)
+            slices = replace(kernel, across=kernel.grid.shape[0]) if wide else kernel
+            output = parts.panel(self.output, "Output", plan.output, wide)
+            yield Column(source, slices, maps, output, gap=6)
 
     def backdrop(self) -> Backdrop:
         backdrop = self.sheet.backdrop()
