@@ -37,7 +37,6 @@ function morph(old, fresh) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
     return;
   }
-  if ("kept" in old.dataset) return;
   const dragged = old.matches("[type=range]:active");
   const isField = old.matches("input:not([type=file],[type=checkbox]),textarea,select");
   const value = isField && /** @type {HTMLInputElement} */ (fresh).value;

@@ -12,6 +12,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 
+from captions import plain
 from kernelwalk import InputError
 from kernelwalk.api import answers
 from kernelwalk.figures import lettering
@@ -68,7 +69,7 @@ def has_tiles(grid):
 
 def evaluated(caption):
     """The two sides of a worked sum."""
-    text = re.sub(r" \([a-z][^)]*\)", "", lettering.without_inks(caption))
+    text = re.sub(r" \([a-z][^)]*\)", "", plain(caption))
     _, work, result = re.split(" [=≈] ", text)
     work = work.replace("·", "*").replace("−", "-").replace("÷", "/").replace("no input", "-inf")
     work = re.sub(r"max\((.*)\)", r"max([\1])", work)
@@ -221,7 +222,7 @@ def test_an_entry_of_c_can_be_a_sum():
 
 def test_a_rounded_sum_says_so():
     caption = scene({"input": "3x3", "x": "count", "w": "blur"}).step(0).caption
-    assert lettering.without_inks(caption).endswith(f"≈ {Fraction(45, 9)}")
+    assert plain(caption).endswith(f"≈ {Fraction(45, 9)}")
 
 
 def test_a_view_is_refused_where_it_means_nothing():

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 
+from captions import plain
 from kernelwalk import InputError, Network
 from kernelwalk.core import limits
 from kernelwalk.figures import lettering
@@ -103,7 +104,7 @@ def test_every_cell_of_every_row_marks_what_it_depends_on(name):
 
 
 def caption(figure):
-    return lettering.without_inks(figure.step(figure.poster).caption)
+    return plain(figure.step(figure.poster).caption)
 
 
 @pytest.mark.parametrize(("preset", "field"), [("vgg16", 212), ("patchgan", 70), ("wavenet", 1024)])

@@ -13,7 +13,7 @@ THREE = f"{SMALL};{LARGE};add from=conv_1,conv_2"
 def changed(client, apply, **fields):
     """The page's fields after a change, and the messages that it shows."""
     reply = client.post("/network/update", json={"input": "9", **fields, "apply": apply}).json()
-    messages = re.findall(r'class="fault"[^>]*>([^<]*)', reply["regions"])
+    messages = re.findall(r'class="fault"[^>]*>([^<]*)', reply["regions"][0])
     return {k: v for k, v in (fields | reply["changes"]).items() if v}, unescape("".join(messages))
 
 

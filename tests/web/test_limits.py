@@ -80,3 +80,9 @@ def test_the_docs_state_every_limit():
     assert stated == {
         name: v.most for name, v in vars(limits).items() if isinstance(v, limits.Limit)
     }
+
+
+def test_a_deep_network_is_refused_as_html_but_not_as_a_picture(capped):
+    network = {"input": 9000, "layers": [{"kernel": 3}] * 2000}
+    assert capped.post("/api/v1/figure.png", json=network).status_code == 200
+    assert "runs of cells in one figure" in capped.post("/api/v1/figure.html", json=network).text

@@ -4,10 +4,11 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Protocol
 
 from kernelwalk.figures import lettering
-from kernelwalk.figures.grid import Grid
+from kernelwalk.figures.grid import LEGIBLE, Grid
 from kernelwalk.figures.painting import paint
 from kernelwalk.figures.scene import Backdrop, Item, Point, Shape, Text
 
@@ -162,29 +163,37 @@ class Column(Row):
     along = 1
 
 
-def fit(arrangements: Sequence[Box], width: int, note: str = "", largest: int = 56) -> Sheet:
-    """Lay out the arrangement that allows the largest cells, with a note beneath it.
+def _best(arrangements: Sequence[Box], room: Point, largest: int) -> tuple[Box, float]:
+    """The arrangement that allows the largest cells, and their size; 0 if none fits.
 
     Earlier arrangements are preferred: a later one has to give clearly larger cells.
     """
+
+    def fits(box: Box, scale: float) -> bool:
+        needed = box.size(scale)
+        return needed[0] <= room[0] and needed[1] <= room[1]
+
+    best, scale, first = arrangements[0], 0.0, _SCALES.index(largest)
+    for box in arrangements:
+        if scale < 28 and fits(box, max(scale * 1.15, _SCALES[-1])):
+            best, scale = box, _SCALES[bisect_left(_SCALES, True, first, key=partial(fits, box))]
+    return best, scale
+
+
+def fit(arrangements: Sequence[Box], width: int, note: str = "", largest: int = 56) -> Sheet:
+    """Lay out the best of some arrangements, with a note beneath it."""
     room = width - 2 * _MARGIN
     lines = lettering.wrap(note, _NOTE_SIZE, room) if note else []
     footer = len(lines) * _NOTE_LINE + 8 * bool(lines)
-    tallest = min(480, width + 60) - 2 * _MARGIN - min(footer, 2 * _NOTE_LINE)
-    first = _SCALES.index(largest)
-
-    def overflows(box: Box, scale: float) -> bool:
-        needed = box.size(scale)
-        return needed[0] > room or needed[1] > tallest
-
-    best, scale = arrangements[0], 0.0
-    while not scale and tallest < 4000:
-        for box in arrangements:
-            if scale >= 28 or overflows(box, max(scale * 1.15, _SCALES[-1])):
-                continue
-            fitting = bisect_left(_SCALES, True, first, key=lambda s: not overflows(box, s))
-            best, scale = box, _SCALES[fitting]
-        tallest = round(tallest * 1.5)
+    tallest = min(480.0, width + 60) - 2 * _MARGIN - min(footer, 2 * _NOTE_LINE)
+    best, scale = _best(arrangements, (room, tallest), largest)
+    # Where titles and kernels take most of the height, a little more of it helps a lot.
+    while scale < LEGIBLE and tallest < 4000:
+        tallest *= 1.3
+        taller = _best(arrangements, (room, tallest), largest)
+        if taller[1] < 1.7 * scale:
+            break
+        best, scale = taller
     if not scale:  # titles alone are wider than the page, which then has to grow
         best, scale = min(arrangements, key=lambda box: box.size(0.1)[0]), 0.1
     box_width, box_height = best.size(scale)

@@ -30,10 +30,6 @@ def runs(text: str, ink: str) -> Iterator[tuple[str, str]]:
             yield part, ink
 
 
-def without_inks(text: str) -> str:
-    return _INK.sub("", text)
-
-
 def printable(text: str) -> str:
     """A user's text, safe to mix with ink marks."""
     return "".join(c if c.isprintable() else " " for c in text)

@@ -101,6 +101,8 @@ class Scene:
     targets: list[Target] = field(default_factory=list)
     captioned: bool = True
     """Whether an export prints each step's caption."""
+    check_whole: Callable[[], None] = lambda: None
+    """Refuses, before they are drawn, moments that would together take too long."""
 
     @cached_property
     def backdrop(self) -> Backdrop:

@@ -1,5 +1,6 @@
 """The ASGI application."""
 
+import gc
 import gzip
 import sys
 from functools import cache
@@ -79,4 +80,8 @@ def create_app() -> FastAPI:
     # The fastest level: a figure shrinks nearly as much, in a third of the time.
     app.add_middleware(GZipMiddleware, minimum_size=1400, compresslevel=1)
     app.add_middleware(Policy)
+    # Drawing makes thousands of short-lived tuples and few cycles: collect seldom, and never
+    # rescan the modules.
+    gc.freeze()
+    gc.set_threshold(20_000)
     return app

@@ -184,6 +184,16 @@ def network_scene(spec: NetworkFigureSpec, network: Network) -> Scene:
         f"{lettering.printable(rows[-1].name)}, whose receptive field is {field:,}. "
         f"Each step traces one cell back to the input. {note.replace(' ·', ';')}."
     )
+
+    def check_whole() -> None:
+        """Each row's middle cell stands for the row."""
+        estimate = 0
+        for row, target in zip(reversed(rows), targets, strict=True):
+            before, cells = tracer.work, shown[row.node]
+            moment(row.node, cells[len(cells) // 2])
+            estimate += (tracer.work - before) * target.cells
+            limits.FIGURE_RUNS.check(estimate, "layer")
+
     return Scene(
         diagram.width,
         diagram.height,
@@ -193,4 +203,5 @@ def network_scene(spec: NetworkFigureSpec, network: Network) -> Scene:
         lambda step: moment(last, walked[step]),
         len(walked) // 2,
         targets,
+        check_whole=check_whole,
     )

@@ -156,8 +156,8 @@ class Parts(Reading):
                 else []
             )
 
-        across = self.shown_out * depth
-        room = min(self.width / 3.2 / (width * across), 170 / (height * self.shown_in))
+        ins, outs, _ = table.shape
+        room = min(self.width / 3.2 / (width * outs * depth), 170 / (height * ins))
         options = {"least": min(26, room), "most": 40} | options
         kinds = {"blank": index < 0} if index.min() < 0 else {}
         return Grid((len(index), height, width), "kernel", labels, values, kinds, names, **options)
@@ -190,7 +190,10 @@ class Parts(Reading):
         shown = min(channels_shown(channels), planes)
         across = planes if wide and plan.rank < 3 else planes // shown
         if grid.oblique:
-            across = max(shown if plan.rank == 3 or wide else 1, ceil_div(planes, 8))
+            across = max(
+                shown if plan.rank == 3 or wide else 1,
+                ceil_div(planes, 2 if wide and plan.rank == 3 else 8),
+            )
         elif across > 8:
             across = round(planes**0.5 * 1.4)
         detail = times(sizes) + (f", {channels} channels" if channels > 1 else "")
@@ -198,7 +201,7 @@ class Parts(Reading):
 
     def kernel_panel(self, grid: Grid, name: str = "Kernel", flipped: bool = False) -> Panel:
         detail = times(self.plan.kernel) + ", flipped" * flipped
-        return Panel(grid, name, detail, self.shown_out * self.kernel[0])
+        return Panel(grid, name, detail, min(self.shown_out * self.kernel[0], grid.shape[0]))
 
     def winner(self, output: int) -> int | None:
         """The laid cell that wins a max pool's window."""
@@ -213,7 +216,7 @@ class Parts(Reading):
         return flat
 
     def reveal(self, grid: Grid, output: int) -> list[Item]:
-        """Hide the outputs yet to come, unless they are a picture, or would stay hidden too long."""
+        """Hide the outputs yet to come, unless they are a picture or would stay hidden long."""
         return (
             [grid.cover_from(output)] if grid.count <= limits.STEPS.most and not grid.ramp else []
         )

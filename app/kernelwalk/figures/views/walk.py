@@ -40,9 +40,21 @@ class Walk:
         if self.input.labels and not self.input.labelled:
             self.lens = lens_for(parts, self.input.labels)
             if parts.spec.shading == "picture" and self.plan.rank == 2:
-                self.input.merge_colours()
-                self.output.merge_colours()
+                self._show_in_colour()
             self.sheet = self._lay_out()
+
+    def _show_in_colour(self) -> None:
+        """Three channels make one picture. A kernel that serves them alike is drawn once."""
+        self.input.merge_colours()
+        self.output.merge_colours()
+        w = self.parts.tensors.w
+        if (
+            w is not None
+            and self.input.ramp == "rgb"
+            and self.plan.groups == 3
+            and (w == w[0]).all()
+        ):
+            self.kernel = self.parts.kernel_grid(self.table[:1, :1], w)
 
     def _lay_out(self) -> Sheet:
         parts, plan = self.parts, self.plan
@@ -80,7 +92,12 @@ class Walk:
             for crown in ((left, above, kernel or lens), (lens, above, kernel)):
                 yield Column(Row(*crown, gap=22, align=1), gap, bottom, gap=0)
             yield Row(tower, Column(lens, kernel), gap=16, align=0)
+            if self.input.shape[0] > 3:  # two piles side by side are half as tall as one
+                source = replace(below, title_below=False, align=0.5)
+                yield Row(source, above, Column(lens, kernel), gap=28)
         yield Column(Row(lens, kernel, gap=24), tower)
+        if self.is_timeline and self.input.shape[0] > 1:
+            yield Row(tower, Column(lens, kernel), gap=16)
 
     def _side_by_side(self, kernel: Panel | None, lens: Box | None, wide: bool) -> Iterator[Box]:
         parts, plan = self.parts, self.plan
@@ -129,7 +146,8 @@ class Walk:
         if self.arrow:
             x, y = self.arrow.centre[0], self.arrow.centre[1] + 26
         else:
-            x, y = round(self.output.centre(shown)[0]), self.input.corners[0][1] - 12
+            foot = self.output.corner(self.output.shape[0] - 1, self.output.shape[1], 0)[1]
+            x, y = round(self.output.centre(shown)[0]), round(foot + 16)
         return Text([(f"÷ {self.parts.sums.divisor(output):,}", x, y)], 15, "kernel", True)
 
     def step(self, output: int) -> Moment:

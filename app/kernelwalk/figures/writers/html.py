@@ -75,6 +75,7 @@ def bundle(spec: AnyFigure) -> str:
         else:
             moments += scenes[key][1].moments
             limits.MOMENTS.check(moments, "adjust" if adjustable else "input", _TOO_LARGE)
+            scenes[key][1].check_whole()
     if spec.width is None and moments <= limits.MOMENTS.most // 8:  # room for a phone's layout too
         for key, (state, _) in list(scenes.items()):
             scenes[f"narrow:{key}"] = (
