@@ -13,10 +13,10 @@ form.addEventListener("submit", ({ submitter }) => {
   else if (row && /^(do=remove|edit=)/.test(change)) wanted = `#${row.id} [aria-expanded]`;
 });
 
-new MutationObserver(() => {
-  if (form.ariaBusy === "true" || !wanted) return;
+form.addEventListener("settled", () => {
+  if (!wanted) return;
   const [control] = [wanted, "#set_op", "#append"].flatMap((selector) => form.querySelector(selector) ?? []);
   /** @type {HTMLElement | undefined} */ (control)?.focus({ preventScroll: true });
   control?.closest("tbody")?.scrollIntoView({ block: "nearest" });
   wanted = "";
-}).observe(form, { attributeFilter: ["aria-busy"] });
+});

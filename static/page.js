@@ -37,7 +37,7 @@ function morph(old, fresh) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
     return;
   }
-  const dragged = old.matches("[type=range]:active");
+  const dragged = old.matches(busy ? "[type=range]:focus" : "[type=range]:active");
   const isField = old.matches("input:not([type=file],[type=checkbox]),textarea,select");
   const value = isField && /** @type {HTMLInputElement} */ (fresh).value;
   if (!old.isEqualNode(fresh) && !dragged) {
@@ -70,14 +70,16 @@ function present(reply) {
   if ((dataset.theme ?? "") !== (fields.theme ?? "")) dataset.theme = fields.theme ?? "";
   if (reply.scene) figure.show(reply.scene, { ...shown().fields, ...(figure.narrow && { width: 360 }) }, fields);
   else figure.fail(reply.message ?? "");
-  // The figure is painted first. Of the rest, only regions that changed are parsed.
-  requestAnimationFrame(() => setTimeout(() => {
-    if (reply !== latest || !reply.regions) return;
-    const template = document.createElement("template");
-    template.innerHTML = reply.regions.filter((html, n) => html !== placed[n]).join("");
-    placed = reply.regions;
-    for (const region of [...template.content.children]) morph(document.getElementById(region.id) ?? region, region);
-  }));
+  requestAnimationFrame(() => setTimeout(placeRegions)); // the figure is painted first
+}
+
+/** Only the regions that changed are parsed. */
+function placeRegions() {
+  const { regions = [] } = latest, template = document.createElement("template");
+  template.innerHTML = regions.filter((html, n) => html !== placed[n]).join("");
+  placed = regions;
+  for (const region of [...template.content.children]) morph(document.getElementById(region.id) ?? region, region);
+  if (!busy) form.dispatchEvent(new Event("settled"));
 }
 
 /**
@@ -125,6 +127,7 @@ form.addEventListener("input", ({ target }) => {
 form.addEventListener("change", ({ target }) => {
   const input = /** @type {HTMLInputElement} */ (target);
   typing = null;
+  if (input.dataset.field) placed = []; // a slider that was left alone while dragged catches up
   if (input.name && input.form === form && !("manual" in input.dataset)) change({ [input.name]: input.value });
 });
 form.addEventListener("submit", (event) => {
