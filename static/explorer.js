@@ -30,7 +30,11 @@ async function usePicture() {
   });
 }
 
-figure.addEventListener("kernelwalk-edit", (event) => change({ cell: /** @type {CustomEvent} */ (event).detail }));
+figure.addEventListener("kernelwalk-edit", async (event) => {
+  await change({ cell: /** @type {CustomEvent} */ (event).detail });
+  const { refusal } = shown();
+  if (refusal) say(refusal);
+});
 form.addEventListener("change", ({ target }) => (target === form.picture || target === form["in-colour"]) && usePicture());
 form.addEventListener("click", async (event) => {
   const target = /** @type {HTMLAnchorElement} */ (event.target);

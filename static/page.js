@@ -9,7 +9,9 @@ const PAGE_ONLY = ["pin", "speed", "compare", "want"];
 /** @type {Fields[]} */ let waiting = [];
 /** @type {Reply} */ let latest = JSON.parse(document.getElementById("opening")?.textContent ?? "");
 /** @type {string[]} */ let placed = [];
+/** When to write the history entry. @type {"now" | "settled" | "replace"} */ let entry = "now";
 let busy = false;
+let sending = Promise.resolve();
 let remembering = 0;
 
 /** @param {Fields} some @param {(name: string, value: any) => unknown} keep @returns {Fields} */
@@ -84,40 +86,70 @@ function placeRegions() {
 
 /**
  * One request is in flight at a time, and of a dragged slider's values only the last one waits.
- * @param {Fields} changes @param {"now" | "settled" | "replace"} when to write the history entry
+ * @param {Fields} changes @param {typeof entry} when
  */
-export async function change(changes, when = "now") {
+export function change(changes, when = "now") {
   const names = `${Object.keys(changes)}`;
   if (when === "settled" && `${Object.keys(waiting.at(-1) ?? {})}` === names) waiting.pop();
   if (when !== "settled") placed = [];
   waiting.push(changes);
+  entry = when;
+  resume();
+  return sending;
+}
+
+function resume() {
   clearTimeout(remembering);
-  if (busy) return;
+  if (!busy && waiting.length) sending = send();
+}
+
+async function send() {
   busy = true;
   const slow = setTimeout(() => (form.ariaBusy = "true"), 300);
   figure.wait();
   for (let next; (next = waiting.shift()); ) {
+    const queue = waiting; // Back starts a new one, and then this reply is out of date
     try {
       const plain = Object.values(next).every((value) => typeof value === "string");
       const apply = plain ? `${new URLSearchParams(next)}` : next;
       const asked = { ...fields, apply, ...(figure.narrow && { narrow: 1 }) };
-      present(await (await figure.ask(form.dataset.route ?? "", asked)).json());
+      const reply = await (await figure.ask(form.dataset.route ?? "", asked)).json();
+      if (queue === waiting) present(reply);
       delete form.dataset.offline;
     } catch (error) {
-      waiting = [];
+      const { message, cause } = /** @type {Error} */ (error);
       form.dataset.offline = "";
-      figure.fail(/** @type {Error} */ (error).message);
+      figure.fail(message);
+      if (!(Number(cause) >= 502)) continue;
+      queue.unshift(next); // the server is away or busy, and the change can wait
+      setTimeout(resume, 2000);
+      break;
     }
   }
   busy = false;
   clearTimeout(slow);
   form.ariaBusy = null;
-  if (when === "settled") remembering = setTimeout(remember, 300);
-  else remember(when === "replace");
+  if (entry === "settled") remembering = setTimeout(rememberOnRelease, 300);
+  else remember(entry === "replace");
 }
 
-/** @param {string} query */
-const parsed = (query) => Object.fromEntries(new URLSearchParams(query));
+function rememberOnRelease() {
+  if (form.querySelector("[type=range]:active")) remembering = setTimeout(rememberOnRelease, 100);
+  else remember();
+}
+
+/** Waits for the changes under way, and gives the link to their result. */
+export async function settled() {
+  await sending;
+  return new URL(`?${queryOf(fields)}`, location.href).href;
+}
+
+function restore() {
+  fields = { ...Object.fromEntries(new URLSearchParams(location.search)), ...history.state };
+  waiting = [];
+  typing = null;
+  change({}, "replace");
+}
 
 form.addEventListener("input", ({ target }) => {
   const { dataset, value } = /** @type {HTMLInputElement} */ (target);
@@ -128,12 +160,15 @@ form.addEventListener("change", ({ target }) => {
   const input = /** @type {HTMLInputElement} */ (target);
   typing = null;
   if (input.dataset.field) placed = []; // a slider that was left alone while dragged catches up
-  if (input.name && input.form === form && !("manual" in input.dataset)) change({ [input.name]: input.value });
+  if (input.name && input.form === form) change({ [input.name]: input.value });
+});
+form.addEventListener("focusout", ({ target }) => {
+  if (target === typing) typing = null; // text that was typed and taken back fires no change
 });
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   const button = /** @type {HTMLButtonElement | null} */ (event.submitter);
-  if (button?.name === "apply") change(parsed(button.value));
+  if (button?.name === "apply") change(Object.fromEntries(new URLSearchParams(button.value)));
 });
 figure.addEventListener("kernelwalk-resize", () => change({}, "replace"));
 figure.addEventListener("kernelwalk-move", (event) => {
@@ -141,15 +176,10 @@ figure.addEventListener("kernelwalk-move", (event) => {
   clearTimeout(remembering);
   remembering = setTimeout(remember, 150, true);
 });
-addEventListener("popstate", () => {
-  fields = { ...parsed(location.search), ...history.state };
-  change({}, "replace");
-});
+addEventListener("popstate", restore);
 
-if (Object.keys(history.state ?? {}).length) {
-  fields = { ...parsed(location.search), ...history.state };
-  change({}, "replace");
-} else if (figure.narrow) {
+if (Object.keys(history.state ?? {}).length) restore();
+else if (figure.narrow) {
   fields = latest.changes;
   change({}, "replace");
 } else present(latest);

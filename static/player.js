@@ -112,10 +112,10 @@
       const response = await fetch(
         `${url}${short ? query : ""}v=@BUILD@`,
         short ? {} : { method: "POST", body: JSON.stringify(fields) },
-      ).catch(() => Promise.reject(Error("The server cannot be reached.")));
+      ).catch(() => Promise.reject(Error("The server cannot be reached.", { cause: 503 })));
       if (response.ok) return response;
       const refusal = await response.json().catch(() => null);
-      throw Error(refusal?.detail?.[0]?.msg ?? `The server answered ${response.status}.`);
+      throw Error(refusal?.detail?.[0]?.msg ?? `The server answered ${response.status}.`, { cause: response.status });
     }
 
     /** One request at a time, and then the latest state. */
@@ -186,9 +186,10 @@
       this.step = scene.step ?? (atStart ? 0 : scene.poster);
       this.#pinned = place.pin ? Math.abs(parseInt(place.pin)) || 0 : undefined;
       this.#pointed = undefined;
-      this.#grid = this.#captionHeight = 0;
+      this.#grid = this.#gridOf(this.#current);
+      this.#captionHeight = 0;
       this.#part(".player").className = "player";
-      this.#part(".message").hidden = this.#part(".editor").hidden = this.#part("slot").hidden = true;
+      this.#part(".message").hidden = this.#part("slot").hidden = true;
       this.#part(".player").hidden = false;
       this.#part(".caption").hidden = !scene.caption;
       this.#part(".caption").style.minHeight = "";
@@ -252,6 +253,12 @@
 
     get #current() {
       return this.#pointed ?? this.#pinned ?? this.step;
+    }
+
+    /** @param {number} index */
+    #gridOf(index) {
+      const holds = (/** @type {Target} */ t) => index >= t.first && index < t.first + t.corners.length * t.rows * t.cols;
+      return Math.max(this.#scene?.targets.findIndex(holds) ?? 0, 0);
     }
 
     #draw() {
@@ -358,7 +365,7 @@
 
     /** Open the editor over the current cell, if it has a number to change. */
     #edit() {
-      const target = this.#live?.targets[this.#grid], editable = this.#live?.moments[this.#current]?.[3];
+      const target = this.#live?.targets[this.#gridOf(this.#current)], editable = this.#live?.moments[this.#current]?.[3];
       if (!target || !editable || !("editable" in this.dataset)) return false;
       const cell = this.#current - target.first, line = Math.floor(cell / target.cols);
       const [left, top] = target.corners[Math.floor(line / target.rows)], row = (line % target.rows) + 0.5;
@@ -395,7 +402,7 @@
         const inside = (/** @type {number} */ n) => n >= 0 && n < cells;
         this.#go(first + (!inside(cell) ? 0 : inside(cell + by) ? cell + by : cell));
       } else if (key === " ") this.#go(this.step, !this.#playing);
-      else if (key === "Enter") this.#edit() || this.#go(this.#current);
+      else if (key === "Enter") Promise.all(this.#pages.values()).then(() => this.#edit() || this.#go(this.#current));
       else if (key === "Escape") this.#go(this.step);
       else return;
       event.preventDefault();

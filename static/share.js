@@ -1,5 +1,5 @@
 // Copy link, the Export menu and the Embed dialog.
-import { figure, queryOf, shown } from "./page.js";
+import { figure, queryOf, settled, shown } from "./page.js";
 
 /** @param {string} id */
 const byId = (id) => /** @type {HTMLInputElement} */ (document.getElementById(id));
@@ -70,8 +70,9 @@ function preview() {
   byId("embed-preview").replaceChildren(element);
 }
 
-byId("copy-link").onclick = () => copy(location.href, shown().linkable ? "Link copied" : `Link copied. ${TOO_LONG}`);
-byId("open-embed").onclick = () => {
+byId("copy-link").onclick = async () => copy(await settled(), shown().linkable ? "Link copied" : `Link copied. ${TOO_LONG}`);
+byId("open-embed").onclick = async () => {
+  await settled();
   dialog.showModal();
   preview();
 };
@@ -79,7 +80,7 @@ dialog.onchange = preview;
 dialog.onclose = () => byId("embed-preview").replaceChildren();
 byId("embed-offline").onclick = () => download("html", embedded());
 
-document.addEventListener("click", (event) => {
+document.addEventListener("click", async (event) => {
   const target = /** @type {HTMLElement} */ (event.target);
   const control = /** @type {HTMLElement | null} */ (target.closest("a,button"));
   const { format, still, copy: source } = control?.dataset ?? {};
@@ -87,6 +88,7 @@ document.addEventListener("click", (event) => {
   if (source) copy(byId(source).value);
   if (!format) return;
   event.preventDefault();
+  await settled();
   const { every } = shown();
   const extra = still !== undefined ? { step: figure.step } : every > 1 && format !== "html" && { every };
   download(format, { ...moving(), ...extra });

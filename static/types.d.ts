@@ -65,5 +65,6 @@ interface Reply {
   scene: Scene | null;
   message: string | null;
   every: number;
+  refusal?: string;
   regions?: string[];
 }

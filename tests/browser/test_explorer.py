@@ -1,5 +1,6 @@
 import gzip
 import io
+import re
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
@@ -102,6 +103,58 @@ def test_a_double_click_edits_a_weight(visit):
     assert fields(page)["w"] == "1,-3;0,2"
 
 
+def test_a_kernel_is_filled_in_by_keyboard_and_a_slip_is_named(visit):
+    page = opened(visit, COUNTING)
+    page.mouse.click(*cell(page, "kernel", 0, 0))
+    page.mouse.move(0, 0)
+    for typed, caption in (("7q", "w₁ = 1 "), ("7", "w₁ = 7 ")):
+        page.keyboard.press("Enter")
+        page.get_by_label("New value").fill(typed)
+        page.keyboard.press("Enter")
+        expect(page.locator("#toast")).to_contain_text("“7q”")
+        expect(page.locator(".caption")).to_contain_text(caption)
+    page.keyboard.press("ArrowRight")
+    expect(page.locator(".caption")).to_contain_text("w₂ = 0 ")
+
+
+def held_updates(page):
+    """The page's requests wait in the list until the test lets them go."""
+    held = []
+    page.route("**/update?*", lambda route: held.append(route), times=1)
+    return held
+
+
+def test_a_late_reply_does_not_undo_back(visit):
+    page = opened(visit, "/")
+    page.get_by_role("button", name="Flat").click()
+    assert fields(page)["view"] == "flat"
+    held = held_updates(page)
+    page.get_by_role("button", name="Matrix", exact=True).click()
+    page.go_back()
+    page.wait_for_timeout(100)
+    held[0].continue_()
+    expect(page.get_by_role("button", name="Oblique")).to_have_attribute("aria-pressed", "true")
+    assert "view" not in fields(page)
+
+
+def test_a_snippet_waits_for_the_change_under_way(visit):
+    page = opened(visit, "/")
+    held = held_updates(page)
+    page.locator("#kernel").fill("5")
+    page.get_by_role("button", name="Embed").click()
+    page.wait_for_timeout(100)
+    held[0].continue_()
+    expect(page.locator("#snippet-element")).to_have_value(re.compile('kernel="5"'))
+
+
+def test_sliders_keep_a_single_row_and_their_boxes_follow(visit):
+    page = opened(visit, "/?input=1x9&kernel=1x3")
+    page.locator("#kernel").fill("1x3")
+    page.get_by_label("Kernel slider").fill("4")
+    expect(page.locator(".sizes")).to_have_text("1 × 9 → 1 × 6")
+    expect(page.locator("#kernel")).to_have_value("1x4")
+
+
 def test_an_impossible_layer_offers_the_nearest_value(visit):
     page = opened(visit, "/?input=5x5&kernel=3")
     page.get_by_label("Kernel slider").fill("7")
@@ -140,6 +193,7 @@ def test_no_old_answer_looks_current_when_the_server_is_gone(visit):
     expect(page.get_by_text("cannot be reached")).to_be_visible()
     expect(page.locator(".sizes")).to_be_hidden()
     page.context.set_offline(False)
+    expect(page.locator(".sizes")).to_have_text("6 × 6 → 6 × 6")  # the change was kept
     page.get_by_label("Stride slider").fill("3")
     expect(page.locator(".sizes")).to_have_text("6 × 6 → 2 × 2")
 

@@ -61,9 +61,20 @@ def test_pasted_numbers_bring_their_size():
 
 def test_editing_one_cell_keeps_the_others():
     assert after("input=2x2&kernel=1&x=count", "cell=x:2:-0,5").fields["x"] == "1,2;-0.5,4"
-    state = after("input=2x2&kernel=1&x=count", "cell=x:2:five")
-    assert state.fields["x"] == "count"
-    assert "five" in state.error.message
+
+
+@pytest.mark.parametrize(("typed", "why"), [("five", "“five”"), ("1,000", "1.000 or 1000")])
+def test_a_cell_that_cannot_be_read_leaves_the_layer_as_it_was(typed, why):
+    state = after("input=2x2&kernel=1&x=count", f"cell=x:2:{typed}")
+    assert (state.fields["x"], state.plan.output) == ("count", (2, 2))
+    assert why in state.refusal
+
+
+def test_an_own_kernel_waits_while_the_layer_is_a_pool():
+    pool = after("input=5x5&w=1,0;0,-1", "op=max_pool")
+    assert (pool.plan.kernel, list(pool.set_aside)) == ((2, 2), ["w"])
+    back = after("input=5x5&w=1,0;0,-1", "op=max_pool", "op=conv")
+    assert back.spec.w.tolist() == [[1, 0], [0, -1]]
 
 
 @pytest.mark.parametrize(("rank", "size"), [(1, (5,)), (2, (7, 5)), (3, (3, 7, 5))])

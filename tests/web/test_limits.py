@@ -1,14 +1,26 @@
 """Input past a limit is refused by a server that could not survive allocating it."""
 
+import gc
 import os
 import re
 import resource
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+import anyio
 import httpx
 import pytest
 
+from kernelwalk import InputError
 from kernelwalk.core import limits
+from kernelwalk.core.values import Tensors
+from kernelwalk.figures.export import export
+from kernelwalk.figures.subjects import parse_figure
+from kernelwalk.figures.views.catalogue import VIEWS
+from kernelwalk.web.workers import EXPORTS
 from serving import running
 
 HUGE = [
@@ -63,6 +75,54 @@ def test_other_limits(capped, route, fields):
     response = capped.post(f"/api/v1/{route}", json=fields)
     assert response.status_code == 422
     assert "limit of" in response.json()["detail"][0]["msg"]
+
+
+@pytest.mark.parametrize(
+    ("path", "fields"),
+    [
+        ("/api/v1/shape", {"kernel": 1, "x": [[[[[]]]]] * 300_000}),
+        ("/update", {"apply": "a=1&" * 1000}),
+        ("/update", {"op": "<" * 600_000}),
+        ("/network/update", {"apply": "paste=" + "a" * 600_000}),
+    ],
+)
+def test_bodies_that_would_swell(capped, path, fields):
+    response = capped.post(path, json=fields)
+    assert response.status_code == 422
+    assert "limit of" in response.json()["detail"][0]["msg"]
+
+
+def test_odd_numbers_get_an_answer(capped):
+    squared = capped.get("/api/v1/figure.html?input=5x5&kernel=3&adjust=stride:²")
+    assert "whole numbers" in squared.json()["detail"][0]["msg"]
+    tiny = "x=5e-324,0;0,-5e-324&kernel=1&padding=20&shading=picture"
+    assert capped.get(f"/api/v1/figure.png?{tiny}").status_code == 200
+
+
+@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize("size", ["4x4", "60x60"])
+def test_a_figure_frees_its_arrays_without_the_collector(view, size):
+    spec = parse_figure({"op": "conv_transpose", "input": size, "kernel": 3, "view": view})
+    gc.collect()
+    gc.disable()
+    try:
+        before = sum(isinstance(thing, Tensors) for thing in gc.get_objects())
+        export(spec, "png")
+        assert sum(isinstance(thing, Tensors) for thing in gc.get_objects()) == before
+    finally:
+        gc.enable()
+
+
+def test_an_export_that_overruns_is_ended_and_the_next_one_runs(monkeypatch):
+    async def exports():
+        with monkeypatch.context() as patch:
+            patch.setattr(limits, "EXPORT_SECONDS", replace(limits.EXPORT_SECONDS, most=1))
+            with pytest.raises(InputError, match="limit of 1 seconds"):
+                await EXPORTS.run(partial(time.sleep, 600))
+        return await EXPORTS.run(partial(pow, 2, 5))
+
+    with ThreadPoolExecutor(1) as thread:  # Playwright may hold this thread's event loop
+        assert thread.submit(anyio.run, exports).result() == 32
 
 
 def test_an_oversized_body_gets_413_with_or_without_a_length(capped):

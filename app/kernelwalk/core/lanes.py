@@ -99,8 +99,16 @@ class Lane:
         """The input at each [tap, output], or the input's size where there is none."""
         return np.append(self.source, self.axis.input)[self.table]
 
+    @cached_property
+    def _window_ends(self) -> Ints:
+        return np.array([self.window(output)[-1] for output in range(self.axis.output)])
+
     def outputs_fed_by(self, input_index: int) -> list[int]:
-        return list(np.flatnonzero((self.inputs_read == input_index).any(axis=0)).tolist())
+        fed = np.zeros(self.axis.output, bool)
+        for cell in np.flatnonzero(self.source == input_index):  # the input, and its copies
+            offset = cell - self.table[0]
+            fed |= (offset >= 0) & (cell <= self._window_ends) & (offset % self.axis.dilation == 0)
+        return list(np.flatnonzero(fed).tolist())
 
     @cached_property
     def coverage(self) -> tuple[Ints, Ints]:

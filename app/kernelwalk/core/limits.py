@@ -20,6 +20,8 @@ class Limit:
 _SMALLER = "Use a smaller input, kernel or padding, or fewer channels. The shape has no such limit."
 
 BODY = Limit(16 * 2**20, "bytes in a request body or batch file")
+BODY_LISTS = Limit(10**6, "lists and objects in a request body", "Leave out axes of size 1.")
+FIELDS = Limit(200, "fields in a request")
 SIZE = Limit(10**9, "as a size, stride, padding or channel count")
 CELLS = Limit(2**21, "cells in one array", _SMALLER)
 WINDOW_CELLS = Limit(2**25, "cells in all windows together", _SMALLER)
@@ -46,5 +48,6 @@ TRACED_RUNS = Limit(50_000, "runs of cells in one trace", "Trace an earlier laye
 FIGURE_RUNS = Limit(3 * 10**6, "runs of cells in one figure", "Export a PNG, or embed it live.")
 WRITTEN_WEIGHTS = Limit(20_000, "weights written out in generated code")
 QUESTIONS = Limit(30, "questions in a practice set", "Use a second seed for more.")
+EXPORT_SECONDS = Limit(30, "seconds of a server's time for one export")
 QUEUED_REQUESTS = Limit(32, "large requests waiting in one worker")
 QUEUED_EXPORTS = Limit(16, "exports waiting in one worker")

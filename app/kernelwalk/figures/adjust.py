@@ -15,6 +15,7 @@ from kernelwalk.spec.resolve import resolve
 from kernelwalk.spec.twin import explicit_fields
 
 _RANGE = re.compile(r"([0-9]{1,9})(?:-|\.\.)([0-9]{1,9})")
+_SIZES = re.compile(r"[0-9]{1,10}(x[0-9]{1,10})*")
 _USUAL = {
     "input": "3-9",
     "kernel": "1-5",
@@ -86,7 +87,7 @@ def controls(spec: AnyFigure) -> list[Control]:
         value = _in_force(spec, plan, field, values)
         if value not in values:
             values = [value, *values]
-            if all(text.replace("x", "").isdigit() for text in values):
+            if all(map(_SIZES.fullmatch, values)):
                 values.sort(key=lambda text: [int(size) for size in text.split("x")])
         found[field] = Control(field=field, values=values, value=value)
     return list(found.values())

@@ -35,4 +35,4 @@ def export(spec: AnyFigure, suffix: Format) -> bytes:
         message = f"adjust gives controls to HTML only, not to {suffix}. Leave it out."
         raise InputError("adjust", message, {"adjust": ""})
     write: Callable[[Film], bytes] = writer.write
-    return write(film(scene_of(spec), spec, still=suffix == "png"))
+    return write(film(scene_of(spec), spec, still=suffix == "png", raster=suffix in ("png", "gif")))

@@ -9,24 +9,30 @@ from kernelwalk.core.plan import ceil_div
 from kernelwalk.core.values import quietly
 from kernelwalk.core.windows import Bools, Floats
 
-# A picture cannot follow the page's theme, so these ramps have to sit well on both.
-_RAMPS = {
-    "input": [(236, 244, 254), (125, 172, 236), (22, 66, 148)],
-    "kernel": [(246, 244, 240), (240, 170, 60), (168, 95, 0)],
-    "output": [(238, 250, 245), (104, 200, 168), (6, 92, 70)],
-    "grey": [(0, 0, 0), (255, 255, 255)],
-}
-_NEGATIVE = [(96, 44, 140), (186, 150, 214)]
+# A picture cannot follow the page's theme, so a small value is a faint ink that shows the paper.
+_INKS = {"input": (44, 116, 230), "kernel": (220, 134, 8), "output": (12, 152, 114)}
+_NEGATIVE, _FAINTEST = (156, 88, 214), 20
+_ABSENT_INK = (130, 140, 158, 80)
 _ABSENT, _TOP = 255, 254
 _LONGEST_SIDE = 640
 
 
 @cache
 def _palette(ramp: str, signed: bool) -> bytes:
-    stops = np.array(_NEGATIVE * signed + _RAMPS[ramp])
-    at = np.linspace(0, len(stops) - 1, _TOP + 1)
-    shades = np.stack([np.interp(at, range(len(stops)), part) for part in stops.T], axis=1)
-    return np.vstack([shades.round(), [200, 206, 216]]).astype(np.uint8).tobytes()
+    strengths = np.linspace(-1 if signed else 0, 1, _TOP + 1)
+    shades = [
+        (*(_NEGATIVE if s < 0 else _INKS[ramp]), _FAINTEST + (255 - _FAINTEST) * abs(s))
+        if ramp in _INKS
+        else (255 * s, 255 * s, 255 * s, 255)
+        for s in strengths
+    ]
+    return np.array([*shades, _ABSENT_INK]).round().astype(np.uint8).tobytes()
+
+
+def on_paper(image: Image.Image, paper: str) -> Image.Image:
+    """For formats whose pictures are opaque."""
+    sheet = Image.new("RGBA", image.size, paper)
+    return Image.alpha_composite(sheet, image.convert("RGBA")).convert("RGB")
 
 
 @quietly
@@ -49,11 +55,11 @@ def shade(values: Floats, ramp: str, absent: Bools | None = None) -> list[Image.
         low, values = -high, values.clip(-high, high)
     elif low == high:
         low, high = (0, 2 * high) if high > 0 else (low, low + 1)
-    levels = ((values / 2 - low / 2) * (_TOP / (high / 2 - low / 2)) + 0.5).astype(np.uint8)
+    levels = ((values / 2 - low / 2) * (_TOP / ((high / 2 - low / 2) or 1)) + 0.5).astype(np.uint8)
     levels[hidden] = _ABSENT
     images = [Image.fromarray(plane) for plane in levels]
     if ramp == "rgb":
         return [Image.merge("RGB", images)]
     for image in images:
-        image.putpalette(_palette(ramp, signed))
+        image.putpalette(_palette(ramp, signed), "RGBA")
     return images

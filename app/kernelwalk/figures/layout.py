@@ -134,6 +134,25 @@ class Space:
         pass
 
 
+@dataclass
+class Crown:
+    """A box above a wider one, with room at its sides for the beams that join their top corners."""
+
+    box: Box
+    gap: Box
+    base: Box
+
+    def size(self, scale: float) -> Point:
+        width, height = self.box.size(scale)
+        spread = max(self.base.size(scale)[0] - width, 0)
+        return width + spread * (height - TITLE) / (
+            height - TITLE + self.gap.size(scale)[1]
+        ), height
+
+    def place(self, x: float, y: float, scale: float, sheet: Sheet) -> None:
+        self.box.place(x + (self.size(scale)[0] - self.box.size(scale)[0]) / 2, y, scale, sheet)
+
+
 class Row:
     along = 0
 

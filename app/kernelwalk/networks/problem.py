@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field
 
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Axis, Sizes, times
+from kernelwalk.networks.editing import changed
 from kernelwalk.networks.graph import INPUT, Graph
 from kernelwalk.networks.layer import MERGES
 from kernelwalk.networks.nodes import Fitted, MisfitError, Shape, fit
@@ -50,11 +51,28 @@ def explain(graph: Graph, fitted: dict[int, Fitted], index: int, misfit: MisfitE
         fix = Fix(layer=index, fields=misfit.fix)
     if fix:
         changes = " and ".join(f"{k}={v}" if v else f"no {k}" for k, v in fix.fields.items())
-        sentences.append(f"To keep this input, give {graph.links[fix.layer].name} {changes}.")
+        advice = f"give {graph.links[fix.layer].name} {changes}"
+        if later := _fails_after(graph, fix):
+            sentences.append(f"To get past this layer, {advice}; {later} then fails.")
+        else:
+            sentences.append(f"To keep this input, {advice}.")
     message = " ".join(sentences)
     return Problem(
         layer=index, name=link.name, message=message, cause=cause, inputs=inputs, fix=fix
     )
+
+
+def _fails_after(graph: Graph, fix: Fix) -> str | None:
+    """The name of the first layer that does not fit once the fix is made."""
+    shapes = {INPUT: graph.input}
+    for index, (layer, name, sources) in enumerate(graph.links):
+        try:
+            if index == fix.layer:
+                layer = changed(graph.links, index, fix.fields)[index]
+            shapes[index] = fit(layer, tuple(shapes[n] for n in sources), graph.framework).shape
+        except (MisfitError, InputError):
+            return name
+    return None
 
 
 def _ancestors(graph: Graph, last: int) -> set[int]:

@@ -51,6 +51,10 @@ def read_rows(rows: list[list[str]], comma_is_decimal: bool = False) -> list[lis
     return [[known[cell] for cell in row] for row in rows]
 
 
+def read_one(cell: str) -> float:
+    return _read(cell, _marks([cell], comma_is_decimal=False))
+
+
 def _marks(cells: list[str], comma_is_decimal: bool) -> str:
     """The marks that numbers use, in order: `,` alone, `,.` as in 1,250.75, `.,` as in 1.250,75.
 

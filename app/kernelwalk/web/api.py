@@ -93,7 +93,9 @@ def _svg_queue(spec: AnyFigure) -> Queue | None:
     if not isinstance(spec, FigureSpec):
         return EXPORTS
     plan = resolve(spec)
-    brief = prod(plan.y_shape) <= 150 and prod(plan.x_shape) <= 150
+    outputs = prod(plan.y_shape)
+    arrows = outputs * prod(plan.kernel) * (plan.padding_mode != "zeros")
+    brief = max(outputs, prod(plan.x_shape)) <= 150 and arrows <= 1500
     return None if brief and is_light(plan) else EXPORTS
 
 

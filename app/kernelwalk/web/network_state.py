@@ -8,7 +8,6 @@ message, and the network stays as it was.
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
-from urllib.parse import parse_qsl
 
 from kernelwalk.core.errors import InputError
 from kernelwalk.figures.views.network import NetworkFigureSpec, traced
@@ -192,8 +191,8 @@ def _tidy(fields: dict[str, Any]) -> Fields:
 
 
 def requested(sent: dict[str, Any]) -> State:
-    fields, apply = _tidy(sent), sent.get("apply")
-    change = dict(parse_qsl(apply, keep_blank_values=True)) if isinstance(apply, str) else {}
+    fields = _tidy(sent)
+    change = {name: text for name, text in sent.get("apply", {}).items() if isinstance(text, str)}
     if change.get("preset"):
         fields = {name: fields[name] for name in ("theme", "speed") if name in fields}
     elif not fields.keys() & {*DEFINITIONS}:

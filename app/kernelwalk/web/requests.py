@@ -1,5 +1,6 @@
 """The fields of a request, from its query or its JSON body."""
 
+import gc
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -29,16 +30,22 @@ async def raw_fields(request: Request) -> bytes:
 
 
 def _pairs(query: bytes) -> list[tuple[str, str]]:
+    limits.FIELDS.check(query.count(b"&") + 1, "query")
     return parse_qsl(query.decode(errors="replace"), keep_blank_values=True)
 
 
 def _body(raw: bytes) -> dict[str, Any]:
+    limits.BODY_LISTS.check(raw.count(b"[") + raw.count(b"{"), "body")
+    gc.disable()  # the parser holds the interpreter, and collecting would take most of that time
     try:
         fields = from_json(raw, allow_inf_nan=False, cache_strings="keys")
     except ValueError as error:
         raise InputError((), f"The body is not JSON: {error}.") from None
+    finally:
+        gc.enable()
     if not isinstance(fields, dict):
         raise InputError((), f"The body must be a JSON object of fields, not {quoted(fields)}.")
+    limits.FIELDS.check(len(fields), "body")
     return fields
 
 
@@ -57,9 +64,23 @@ def strict_fields(request: Request, raw: bytes) -> dict[str, Any]:
 
 
 def page_fields(request: Request, raw: bytes) -> dict[str, Any]:
-    """For pages, where the last of two values counts, and an HTML-escaped link still opens."""
+    """For pages, where the last of two values counts, and an HTML-escaped link still opens.
+
+    A form's button names its changes in `apply`, as a query or an object. It becomes a dict.
+    """
     pairs = _body(raw).items() if request.method == "POST" else _pairs(raw)
-    return {as_name(name.removeprefix("amp;")): value for name, value in pairs}
+    fields: dict[str, Any] = {as_name(name.removeprefix("amp;")): value for name, value in pairs}
+    changes = fields.pop("apply", None)
+    if isinstance(changes, str):
+        changes = dict(_pairs(changes.encode()))
+    if changes and isinstance(changes, dict):
+        limits.FIELDS.check(len(changes), "apply")
+        fields["apply"] = changes
+    # A page shows a refused text again in its box, so its length is bounded here.
+    for name, text in (*fields.items(), *fields.get("apply", {}).items()):
+        if isinstance(text, str):
+            limits.PASTED_TEXT.check(len(text), quoted(name)[1:-1])
+    return fields
 
 
 def known_to(model: type[Spec], fields: dict[str, Any]) -> dict[str, Any]:

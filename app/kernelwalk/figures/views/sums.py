@@ -1,7 +1,8 @@
 """The worked sum of one output."""
 
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
+from weakref import proxy
 
 import numpy as np
 
@@ -27,12 +28,15 @@ PLUS = f"{PLAIN} + "
 
 class Sums:
     def __init__(self, reading: Reading, symbols: bool) -> None:
-        self.reading, self.symbols = reading, symbols
+        # Weak references: in a cycle, the layer's arrays would outlive their request.
+        self.reading: Reading = proxy(reading)
+        weak: Sums = proxy(self)  # type: ignore[assignment]
+        self.symbols = symbols
         self.plan, self.tensors = reading.plan, reading.tensors
         self.x_name = naming.input_names(self.plan)
         self.y_name = naming.indexed("y", self.plan.y_shape)
-        self._cell: Callable[[int], str] = cache(self._laid_text)
-        self._filter: Callable[[int], list[str]] = cache(self._filter_texts)
+        self._cell: Callable[[int], str] = cache(partial(Sums._laid_text, weak))
+        self._filter: Callable[[int], list[str]] = cache(partial(Sums._filter_texts, weak))
 
     def x_text(self, flat: int) -> str:
         return self.x_name(flat) if self.symbols else worked(self.tensors.x.item(flat))

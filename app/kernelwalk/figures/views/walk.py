@@ -6,12 +6,14 @@ from dataclasses import replace
 from kernelwalk.core.plan import times
 from kernelwalk.figures import beams
 from kernelwalk.figures.grid import Cells, Grid
-from kernelwalk.figures.layout import Box, Column, Panel, Row, Sheet, Sign, Space, fit
+from kernelwalk.figures.layout import Box, Column, Crown, Panel, Row, Sheet, Sign, Space, fit
 from kernelwalk.figures.scene import Backdrop, Item, Moment, Scene, Shape, Text
 from kernelwalk.figures.views import legend, pointing, timeline
 from kernelwalk.figures.views.lens import lens_for, magnify
 from kernelwalk.figures.views.partials import mark_partials, partial_maps
 from kernelwalk.figures.views.parts import Parts
+
+_ROOM_TO_CENTRE = 520
 
 
 class Walk:
@@ -88,13 +90,17 @@ class Walk:
             yield tower
             return
         if self.oblique:
-            left = lens if lens and kernel else Space(like=kernel or lens)
-            for crown in ((left, above, kernel or lens), (lens, above, kernel)):
-                yield Column(Row(*crown, gap=22, align=1), gap, bottom, gap=0)
+            crown = Crown(above, gap, bottom)
+            if parts.width > _ROOM_TO_CENTRE:
+                left = lens if lens and kernel else Space(like=kernel or lens)
+                yield Column(Row(left, crown, kernel or lens, gap=10, align=1), gap, bottom, gap=0)
+            # The input leans to the right, which leaves the top left corner clear of beams.
+            for top in (crown, above):
+                yield Column(Row(Row(lens, kernel), top, gap=8, align=1), gap, bottom, gap=0)
             yield Row(tower, Column(lens, kernel), gap=16, align=0)
             if self.input.shape[0] > 3:  # two piles side by side are half as tall as one
                 source = replace(below, title_below=False, align=0.5)
-                yield Row(source, above, Column(lens, kernel), gap=28)
+                yield Row(source, above, Column(lens, kernel), gap=28, align=0)
         yield Column(Row(lens, kernel, gap=24), tower)
         if self.is_timeline and self.input.shape[0] > 1:
             yield Row(tower, Column(lens, kernel), gap=16)

@@ -10,6 +10,8 @@ from kernelwalk.figures.options import Look
 from kernelwalk.figures.scene import Backdrop, Item, Moment, Scene, Text
 from kernelwalk.figures.theme import PALETTES, Palette
 
+RASTER_ZOOM = 2
+"""Pixels to a scene's unit, where no width is asked for."""
 _CAPTION_SIZE, _CAPTION_LINE, _MOST_LINES = 15, 20, 5
 
 
@@ -49,7 +51,7 @@ def _lines(caption: str, room: float) -> list[str]:
     return lines
 
 
-def film(scene: Scene, look: Look, still: bool = False) -> Film:
+def film(scene: Scene, look: Look, still: bool = False, raster: bool = False) -> Film:
     check_step(scene, look.step)
     if look.step is not None or still:
         steps = range(scene.poster if look.step is None else look.step, scene.steps)[:1]
@@ -57,8 +59,13 @@ def film(scene: Scene, look: Look, still: bool = False) -> Film:
         steps = range(0, scene.steps, look.every)
         advice = f"Ask for one still with step, or for every={shortest_stride(scene)} or more."
         limits.STEPS.check(len(steps), "every", advice)
+    captioned = scene.captioned if look.caption is None else look.caption
+    zoom = look.width / scene.width if look.width else None
+    if raster:  # a painter's own layers take the memory of many frames
+        area = scene.width * (scene.height + captioned * 3 * _CAPTION_LINE)
+        limits.PIXELS.check(round(area * (zoom or RASTER_ZOOM) ** 2) * max(len(steps), 20), "width")
     frames, height = [scene.step(n) for n in steps], scene.height
-    if scene.captioned if look.caption is None else look.caption:
+    if captioned:
         room = scene.width - 24
         captions = [_lines(frame.caption, room) for frame in frames]
         for frame, lines in zip(frames, captions, strict=True):
@@ -68,7 +75,6 @@ def film(scene: Scene, look: Look, still: bool = False) -> Film:
             ]
             frame.tops.append(Text(strings, _CAPTION_SIZE, fitted=True))
         height += max(map(len, captions)) * _CAPTION_LINE + 10
-    zoom = look.width / scene.width if look.width else None
     palette = PALETTES[look.theme or "light"]
     poster = min(scene.poster // look.every, len(frames) - 1)
     return Film(

@@ -12,6 +12,7 @@ from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 
 from kernelwalk.figures import lettering
+from kernelwalk.figures.heat import on_paper
 from kernelwalk.figures.scene import Item, Picture, Shape, Text
 from kernelwalk.figures.theme import DASH, STYLES, Palette
 from kernelwalk.figures.writers.film import Film
@@ -56,10 +57,10 @@ def _text(canvas: Canvas, text: Text, palette: Palette) -> None:
         canvas.drawText(line)
 
 
-def _picture(canvas: Canvas, picture: Picture) -> None:
+def _picture(canvas: Canvas, picture: Picture, paper: str) -> None:
     (x, y), (across, _), (shear, down) = picture.corner, picture.across, picture.down
     canvas.transform(across, 0, -shear, down, x + shear, -y - down)
-    canvas.drawImage(ImageReader(picture.image.convert("RGB")), 0, 0, 1, 1)
+    canvas.drawImage(ImageReader(on_paper(picture.image, paper)), 0, 0, 1, 1)
 
 
 def _draw(canvas: Canvas, items: Iterable[Item], palette: Palette) -> None:
@@ -68,7 +69,7 @@ def _draw(canvas: Canvas, items: Iterable[Item], palette: Palette) -> None:
         if isinstance(item, Text):
             _text(canvas, item, palette)
         elif isinstance(item, Picture):
-            _picture(canvas, item)
+            _picture(canvas, item, palette["paper"])
         elif item.at and item.form:
             _shape(canvas, item, palette)
         canvas.restoreState()

@@ -7,13 +7,11 @@ from itertools import pairwise
 
 from PIL import Image, ImageDraw
 
-from kernelwalk.core import limits
 from kernelwalk.figures import lettering
 from kernelwalk.figures.scene import Form, Item, Moment, Picture, Point, Shape, Text
 from kernelwalk.figures.theme import DASH, STYLES, Style, rgb
-from kernelwalk.figures.writers.film import Film
+from kernelwalk.figures.writers.film import RASTER_ZOOM, Film
 
-_DEFAULT_ZOOM = 2
 _PHASES = 4
 """Places within a pixel at which a form or a glyph can start."""
 _KEPT_PIXELS = 8_000_000
@@ -52,9 +50,8 @@ def _stroke(draw: ImageDraw.ImageDraw, points: Sequence[Point], width: float) ->
 
 class Painter:
     def __init__(self, film: Film) -> None:
-        self.film, self.zoom = film, film.zoom or _DEFAULT_ZOOM
+        self.film, self.zoom = film, film.zoom or RASTER_ZOOM
         self.size = round(film.width * self.zoom), round(film.height * self.zoom)
-        limits.PIXELS.check(self.size[0] * self.size[1] * max(len(film.frames), 20), "width")
         self.samples = 4 if self.zoom < 1.5 else 3 if self.zoom < 3 else 2
         self.colours = {name: rgb(colour) for name, colour in film.palette.items()}
         self._sprites: dict[object, Sprite] = {}

@@ -5,8 +5,10 @@ import textwrap
 import unicodedata
 import zlib
 from collections.abc import Iterable
+from functools import partial
 
 from kernelwalk.figures import lettering
+from kernelwalk.figures.heat import on_paper
 from kernelwalk.figures.scene import Item, Picture, Shape, Text
 from kernelwalk.figures.theme import DASH, STYLES
 from kernelwalk.figures.writers.film import Film
@@ -95,8 +97,8 @@ def _text(text: Text, scale: float) -> list[str]:
     font = rf"\sffamily\fontsize{{{size:.1f}}}{{{size:.1f}}}\selectfont" + r"\bfseries" * text.bold
     lines = []
     for string, x, y in text.strings:
-        content = "".join(
-            rf"\textcolor{{{_colour(ink)}}}{{{escape(run)}}}"
+        content = "".join(  # \textcolor would swallow a leading space
+            rf"\textcolor{{{_colour(ink)}}}{{{{}}{escape(run)}}}"
             for run, ink in lettering.runs(string, text.ink)
         )
         if text.fitted and content:
@@ -108,9 +110,9 @@ def _text(text: Text, scale: float) -> list[str]:
     return lines
 
 
-def _picture(picture: Picture, scale: float) -> list[str]:
+def _picture(picture: Picture, scale: float, paper: str) -> list[str]:
     """TikZ has no images of its own, so this is an inline PDF image."""
-    image = picture.image.convert("RGB")
+    image = on_paper(picture.image, paper)
     image = image.resize((min(image.width, _PICTURE_SIDE), min(image.height, _PICTURE_SIDE)))
     (x, y), (across, _), (shear, down) = picture.corner, picture.across, picture.down
     matrix = " ".join(f"{n * scale:.2f}" for n in (across, 0, -shear, down, shear, -down))
@@ -122,18 +124,19 @@ def _picture(picture: Picture, scale: float) -> list[str]:
     ]
 
 
-def _draw(items: Iterable[Item], scale: float) -> list[str]:
+def _draw(items: Iterable[Item], scale: float, paper: str) -> list[str]:
     lines = []
     for item in items:
         if isinstance(item, Shape):
             lines += _shape(item, scale)
         else:
-            lines += _text(item, scale) if isinstance(item, Text) else _picture(item, scale)
+            lines += _text(item, scale) if isinstance(item, Text) else _picture(item, scale, paper)
     return lines
 
 
 def write(film: Film) -> bytes:
     scale = (film.zoom or 1) * POINTS_PER_PIXEL
+    draw = partial(_draw, scale=scale, paper=film.palette["paper"])
     width, height = f"{film.width * scale:.2f}bp", f"{film.height * scale:.2f}bp"
     lines = [
         f"% {escape(film.description)}",
@@ -141,27 +144,29 @@ def write(film: Film) -> bytes:
         rf"\usepackage[paperwidth={width},paperheight={height},margin=0pt]{{geometry}}",
         r"\usepackage{lmodern,tikz}",
         r"\pagestyle{empty}\parindent=0pt\topskip=0pt",
-        "% To use a step in your own document, copy the rest of this preamble and its picture.",
+        r"% For a still in your own document, load tikz and standalone, and \input this file.",
+        # Definitions go in the body, because that package skips the preamble.
+        r"\begin{document}%",
         *(
-            rf"\definecolor{{{_colour(name)}}}{{HTML}}{{{value[1:].upper()}}}"
+            rf"\definecolor{{{_colour(name)}}}{{HTML}}{{{value[1:].upper()}}}%"
             for name, value in film.palette.items()
         ),
         rf"\tikzset{{kernelwalk/.style={{x={scale:.4f}bp,y=-{scale:.4f}bp,",
-        "line join=round,inner sep=0,outer sep=0}}",
+        "line join=round,inner sep=0,outer sep=0}}%",
         r"\def\kwunder{",
         rf"\useasboundingbox (0,0) rectangle ({film.width},{film.height - 0.1});",
         rf"\fill[kwpaper] (0,0) rectangle ({film.width},{film.height});",
-        *_draw(film.backdrop.under, scale),
+        *draw(film.backdrop.under),
         r"}\def\kwover{",
-        *_draw(film.backdrop.over, scale),
-        "}",
-        r"\begin{document}",
+        *draw(film.backdrop.over),
+        "}%",
     ]
-    for frame in film.frames:
+    for step, frame in enumerate(film.frames):
         lines += [
-            r"\begin{tikzpicture}[kernelwalk]\kwunder",
-            *_draw(frame.marks, scale),
+            r"\newpage" * bool(step) + r"\begin{tikzpicture}[kernelwalk]\kwunder",
+            *draw(frame.marks),
             r"\kwover",
+            *draw(frame.tops),
+            r"\end{tikzpicture}%",
         ]
-        lines += [*_draw(frame.tops, scale), r"\end{tikzpicture}\newpage"]
     return "\n".join([*lines, r"\end{document}", ""]).encode()

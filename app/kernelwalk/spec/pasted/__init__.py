@@ -5,8 +5,8 @@ from typing import Any
 
 from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
-from kernelwalk.spec.base import FULL_WIDTH
-from kernelwalk.spec.numerals import NotANumberError
+from kernelwalk.spec.base import FULL_WIDTH, quoted
+from kernelwalk.spec.numerals import NotANumberError, read_one
 from kernelwalk.spec.pasted import brackets, latex, matlab, table
 from kernelwalk.spec.pasted.titles import UnreadableError
 
@@ -40,6 +40,16 @@ def read_matrix(text: str, field: str) -> list[Any]:
         return table.read(text)
     except (UnreadableError, NotANumberError) as error:
         raise InputError(field, f"{field}: {error}.") from None
+
+
+def read_number(text: str, field: str) -> float:
+    """What was typed into one cell."""
+    limits.PASTED_TEXT.check(len(text), field)
+    cell = _SPACED_SLASH.sub("/", text.translate(_PLAIN).strip())
+    try:
+        return read_one(cell)
+    except NotANumberError as error:
+        raise InputError(field, f"You typed {quoted(cell)}, {error}.") from None
 
 
 def _rows_in(text: str) -> int:

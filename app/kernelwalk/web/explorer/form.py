@@ -74,7 +74,8 @@ def rank_of(state: State) -> int:
 
 
 @lru_cache(maxsize=1024)
-def _size(field: str, numbers: tuple[Sizes, ...]) -> Size:
+def _size(field: str, numbers: tuple[Sizes, ...], thin: tuple[bool, ...]) -> Size:
+    """The main slider leaves alone the `thin` axes, as the height of a 1 × 9 input."""
     label, symbol, least, most = SIZES[field]
     rank, largest = len(numbers), max(map(max, numbers))
     # A large layer keeps its slider's range while it is dragged within it.
@@ -92,7 +93,11 @@ def _size(field: str, numbers: tuple[Sizes, ...]) -> Size:
         in_force = padding_text((axis[0], axis[-1]) for axis in numbers)
     else:
         in_force = sizes_text((axis[0] for axis in numbers), collapse=field != "input")
-    template = "x".join(["{}"] * (rank if field == "input" else 1))
+    texts = [
+        ":".join(map(str, axis)) if stays else "{}"
+        for axis, stays in zip(numbers, thin, strict=True)
+    ]
+    template = "x".join(texts) if field == "input" or any(thin) else "{}"
     return Size(
         field, symbol, in_force, Slider(label, largest, least, most, template), tuple(per_axis)
     )
@@ -102,7 +107,9 @@ def size_of(state: State, field: str, rank: int) -> Size | None:
     """Nothing for a field that has no slider under this op."""
     if field in IDLE_FIELDS[state.op] or (field, state.op) == ("output_size", "conv_transpose"):
         return None
-    return _size(field, tuple(_numbers(state, field, rank)))
+    sides = [side for (side,) in _numbers(state, "input", rank)]
+    thin = tuple(side == 1 < max(sides) for side in sides)
+    return _size(field, tuple(_numbers(state, field, rank)), thin)
 
 
 def texts(state: State) -> dict[str, str]:

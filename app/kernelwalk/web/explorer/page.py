@@ -13,7 +13,7 @@ from kernelwalk.figures.writers.film import shortest_stride
 from kernelwalk.web.explorer import form
 from kernelwalk.web.explorer.examples import EXAMPLES
 from kernelwalk.web.explorer.regions import regions
-from kernelwalk.web.explorer.state import Fields, State, requested
+from kernelwalk.web.explorer.state import Fields, State, changed
 from kernelwalk.web.rendering import page, query_of
 from kernelwalk.web.requests import page_fields, raw_fields
 from kernelwalk.web.routing import SHORT_REQUEST, json_response
@@ -43,6 +43,7 @@ def _reply(fields: Fields, state: State) -> dict[str, Any]:
     return {
         "changes": gone | differing,
         "omit": [*state.set_aside],
+        "refusal": state.refusal,
         **_figure(state, "narrow" in fields),
     }
 
@@ -67,14 +68,14 @@ def _page(request: Request, fields: Fields, state: State) -> Response:
 
 async def _answer(request: Request, respond: Any) -> Response:
     raw = await raw_fields(request)
-
-    def read() -> tuple[Fields, State]:
-        fields = page_fields(request, raw)
-        return fields, requested(fields)
-
+    long = len(raw) > SHORT_REQUEST
+    read = partial(page_fields, request, raw)
+    fields = await LARGE.run(read) if long else read()
+    changes = fields.get("apply", {})
     # Editing a cell or checking dy makes the layer's numbers, however short the request.
-    slow = len(raw) > SHORT_REQUEST or b"cell" in raw or b"dy=" in raw
-    fields, state = await LARGE.run(read) if slow else read()
+    slow = long or not {"cell", "dy"}.isdisjoint([*fields, *changes])
+    settle = partial(changed, fields, changes)
+    state = await LARGE.run(settle) if slow else settle()
     work = partial(respond, fields, state)
     light = (state.plan is None or is_light(state.plan)) and "want" not in state.fields
     response: Response = work() if light else await LARGE.run(work)

@@ -3,18 +3,18 @@
 A page is gentler than the API: it drops what a change makes idle, and supplies what it needs.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import prod
 from typing import Any
-from urllib.parse import parse_qsl
 
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Op, Plan
 from kernelwalk.figures.options import FigureSpec
 from kernelwalk.figures.views.catalogue import views_for
-from kernelwalk.spec.arrays import array_text, as_array
+from kernelwalk.spec.arrays import array_text
 from kernelwalk.spec.base import as_name
 from kernelwalk.spec.layer import IDLE_FIELDS
+from kernelwalk.spec.pasted import read_number
 from kernelwalk.spec.resolve import resolve
 from kernelwalk.spec.sizes import sizes_text, whole_number
 from kernelwalk.spec.tensors import tensors, with_dy
@@ -41,6 +41,8 @@ class State:
     error: InputError | None = None
     set_aside: dict[str, str] = field(default_factory=dict)
     """Own numbers that do not fit the present sizes, and why. They stay in the URL."""
+    refusal: str = ""
+    """Why a cell's edit was not made."""
 
     @property
     def op(self) -> Op:
@@ -67,7 +69,9 @@ def _tidy(fields: Fields) -> Fields:
     tidy = {
         k: v
         for k, v in fields.items()
-        if k in _KEPT and k not in IDLE_FIELDS[op] and v not in ("", None)
+        if k in _KEPT
+        and v not in ("", None)
+        and (k not in IDLE_FIELDS[op] or (k in VALUES and _is_array(v)))
     }
     if not tidy.keys() - {"op", "step", *_LOOK, *PAGE_ONLY}:
         tidy = {k: v for k, v in OPENING.items() if k not in IDLE_FIELDS[op]} | tidy
@@ -75,7 +79,7 @@ def _tidy(fields: Fields) -> Fields:
         tidy.setdefault("input", OPENING["input"])
     if op.startswith("adaptive"):
         tidy.setdefault("output_size", "4")
-    elif "w" not in tidy:
+    elif "w" not in tidy or op.endswith("pool"):
         tidy.setdefault("kernel", "3")
     if op.endswith("pool"):
         tidy.pop("out_channels", None)
@@ -90,6 +94,9 @@ def _tidy(fields: Fields) -> Fields:
 
 def settle(fields: Fields) -> State:
     state = State(_tidy(fields))
+    for name in VALUES:
+        if name in state.fields and name in IDLE_FIELDS[state.op]:
+            state.set_aside[name] = "A pool has no use for it."
     try:
         state.spec = FigureSpec.parse(state.drawn)
         while state.plan is None:
@@ -144,14 +151,12 @@ def _with_cell(before: State, edit: str) -> Fields:
     if before.spec is None or before.plan is None or name not in ("x", "w", "dy"):
         return {}
     numbers = with_dy(tensors(before.spec, before.plan), before.spec.dy)
-    typed = as_array(text.replace(",", ".") if text.count(",") == 1 else text, name)
-    if typed.size != 1:
-        raise InputError(name, f"A cell takes one number, not {typed.size}.")
+    typed = read_number(text, name)
     array, flat = getattr(numbers, name), whole_number(index, name, 0)
     if array is None or flat >= array.size:
         return {}
     array = array.copy()
-    array.flat[flat] = typed.item()
+    array.flat[flat] = typed
     if array.size == prod(array.shape[-before.plan.rank :]):  # one channel needs no channel axes
         array = array.reshape(array.shape[-before.plan.rank :])
     return {name: array_text(array)}
@@ -182,7 +187,7 @@ def changed(fields: Fields, changes: Fields) -> State:
             try:
                 changes |= _with_cell(before, str(changes["cell"]))
             except InputError as error:
-                return State(fields, error=error)
+                return replace(before, refusal=f"The cell is unchanged. {error.message}")
     if not changes.keys() <= {"labels", "theme", "shading", "cell", *VALUES, *PAGE_ONLY}:
         changes = {"step": "", "pin": ""} | changes
     return _making_room(fields | changes, changes)
@@ -197,11 +202,3 @@ def _making_room(fields: Fields, changes: Fields) -> State:
                 fields = fields | {size: ""}
                 state = settle(fields)
     return state
-
-
-def requested(fields: Fields) -> State:
-    """A form's button names its changes in `apply`: as a query, or as an object."""
-    changes = fields.get("apply") or {}
-    if isinstance(changes, str):
-        changes = dict(parse_qsl(changes, keep_blank_values=True))
-    return changed(fields, changes if isinstance(changes, dict) else {})
