@@ -20,7 +20,7 @@ class Limit:
 _SMALLER = "Use a smaller input, kernel or padding, or fewer channels. The shape has no such limit."
 
 BODY = Limit(16 * 2**20, "bytes in a request body or batch file")
-BODY_LISTS = Limit(10**6, "lists and objects in a request body", "Leave out axes of size 1.")
+BODY_LISTS = Limit(600_000, "lists and objects in a request body", "Leave out axes of size 1.")
 FIELDS = Limit(200, "fields in a request")
 SIZE = Limit(10**9, "as a size, stride, padding or channel count")
 CELLS = Limit(2**21, "cells in one array", _SMALLER)

@@ -11,6 +11,8 @@ from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
 from kernelwalk.spec.base import Spec, as_name, quoted
 
+_LARGE_BODY = 50_000
+
 
 async def raw_fields(request: Request) -> bytes:
     if request.method != "POST":
@@ -36,6 +38,8 @@ def _pairs(query: bytes) -> list[tuple[str, str]]:
 
 def _body(raw: bytes) -> dict[str, Any]:
     limits.BODY_LISTS.check(raw.count(b"[") + raw.count(b"{"), "body")
+    if len(raw) > _LARGE_BODY:
+        gc.collect()  # a refused body lives on in its error's traceback, which is a cycle
     gc.disable()  # the parser holds the interpreter, and collecting would take most of that time
     try:
         fields = from_json(raw, allow_inf_nan=False, cache_strings="keys")
