@@ -153,6 +153,25 @@ class Crown:
         self.box.place(x + (self.size(scale)[0] - self.box.size(scale)[0]) / 2, y, scale, sheet)
 
 
+@dataclass
+class Apart:
+    """Two boxes that stand at the two ends of a third, or side by side if that is wider."""
+
+    left: Box
+    right: Box
+    base: Box
+
+    def size(self, scale: float) -> Point:
+        left, right = self.left.size(scale), self.right.size(scale)
+        return max(left[0] + 14 + right[0], self.base.size(scale)[0]), max(left[1], right[1])
+
+    def place(self, x: float, y: float, scale: float, sheet: Sheet) -> None:
+        width, height = self.size(scale)
+        right_width, right_height = self.right.size(scale)
+        self.left.place(x, y, scale, sheet)
+        self.right.place(x + width - right_width, y + height - right_height, scale, sheet)
+
+
 class Row:
     along = 0
 

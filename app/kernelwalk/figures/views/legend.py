@@ -11,7 +11,7 @@ _COPIES = {
 }
 
 
-def about_padding(parts: Parts) -> list[str]:
+def about_padding(parts: Parts, hatched: bool = True) -> list[str]:
     plan, kinds, notes = parts.plan, parts.kinds, []
     size = times(parts.laid_shape[-plan.rank :])
     if plan.transposed:
@@ -26,7 +26,7 @@ def about_padding(parts: Parts) -> list[str]:
         notes.append(f"padded to {times([axis.padded for axis in plan.axes])} with {filling}")
     if "blank" in kinds:
         notes.append("grey cells are the overhang of ceil_mode")
-    if "hatch" in kinds:
+    if hatched and "hatch" in kinds:
         notes.append("hatched cells are never read")
     return notes
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from kernelwalk.core.plan import times
 from kernelwalk.figures import beams
 from kernelwalk.figures.grid import Cells, Grid
-from kernelwalk.figures.layout import Box, Column, Crown, Panel, Row, Sheet, Sign, Space, fit
+from kernelwalk.figures.layout import Apart, Box, Column, Crown, Panel, Row, Sheet, Sign, Space, fit
 from kernelwalk.figures.scene import Backdrop, Item, Moment, Scene, Shape, Text
 from kernelwalk.figures.views import legend, pointing, timeline
 from kernelwalk.figures.views.lens import lens_for, magnify
@@ -44,6 +44,8 @@ class Walk:
             if parts.spec.shading == "picture" and self.plan.rank == 2:
                 self._show_in_colour()
             self.sheet = self._lay_out()
+        if "hatch" in parts.kinds and not self.input.tiled:
+            self.sheet = self._lay_out(hatched=False)
 
     def _show_in_colour(self) -> None:
         """Three channels make one picture. A kernel that serves them alike is drawn once."""
@@ -58,13 +60,13 @@ class Walk:
         ):
             self.kernel = self.parts.kernel_grid(self.table[:1, :1], w)
 
-    def _lay_out(self) -> Sheet:
+    def _lay_out(self, hatched: bool = True) -> Sheet:
         parts, plan = self.parts, self.plan
         bias = ", with its bias," * plan.has_bias
         causal = bool(self.ruler) and timeline.is_causal(plan)
         note = legend.note(
             parts,
-            *legend.about_padding(parts),
+            *legend.about_padding(parts, hatched),
             "time runs left to right; no output reads a later input" * causal,
             f"each filter’s partial maps add up{bias} to one output" * bool(self.partials),
             "stronger colours are larger values" * bool(self.lens and parts.spec.shading == "heat"),
@@ -90,13 +92,12 @@ class Walk:
             yield tower
             return
         if self.oblique:
-            crown = Crown(above, gap, bottom)
             if parts.width > _ROOM_TO_CENTRE:
+                crown = Crown(above, gap, bottom)
                 left = lens if lens and kernel else Space(like=kernel or lens)
                 yield Column(Row(left, crown, kernel or lens, gap=10, align=1), gap, bottom, gap=0)
             # The input leans to the right, which leaves the top left corner clear of beams.
-            for top in (crown, above):
-                yield Column(Row(Row(lens, kernel), top, gap=8, align=1), gap, bottom, gap=0)
+            yield Column(Apart(Row(lens, kernel), above, bottom), gap, bottom, gap=0)
             yield Row(tower, Column(lens, kernel), gap=16, align=0)
             if self.input.shape[0] > 3:  # two piles side by side are half as tall as one
                 source = replace(below, title_below=False, align=0.5)
