@@ -6,14 +6,18 @@ a stride of 1, and a flipped kernel.
 
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import prod
 
 import numpy as np
 
 from kernelwalk.core import limits, windows
-from kernelwalk.core.plan import Axis, Plan
+from kernelwalk.core.plan import Axis, Op, PaddingMode, Plan
 from kernelwalk.core.windows import Bools, Floats, Ints
+
+
+_SHORT = 1024
+"""Cells of a lane and its table. Up to here lanes are kept, below 20 MB in all."""
 
 
 class Kind(IntEnum):
@@ -119,8 +123,20 @@ class Lane:
         return np.bincount(ordered[fresh], minlength=self.axis.input), fresh.sum(axis=0)
 
 
+@lru_cache(maxsize=256)
+def _kept(op: Op, mode: PaddingMode, axis: Axis) -> Lane:
+    return Lane(Plan(op, (axis,), padding_mode=mode), axis)
+
+
+def _lane(plan: Plan, axis: Axis) -> Lane:
+    """A slider changes one axis at a time, and a short lane is mostly NumPy's overhead."""
+    lane = Lane(plan, axis)
+    short = lane.length + axis.kernel * axis.output <= _SHORT
+    return _kept(plan.op, plan.padding_mode, axis) if short else lane
+
+
 def lanes(plan: Plan) -> list[Lane]:
-    distinct = {axis: Lane(plan, axis) for axis in plan.axes}
+    distinct = {axis: _lane(plan, axis) for axis in set(plan.axes)}
     result = [distinct[axis] for axis in plan.axes]
     limits.CELLS.check(plan.in_channels * prod(lane.length for lane in result), "padding")
     # A table is held twice over: by lane cell, and by the input that it reads.

@@ -1,11 +1,10 @@
 """A grid of cells in a figure: where each cell is, and the marks that can be put on them."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
-
-import numpy as np
 
 from kernelwalk.core import limits
 from kernelwalk.core.plan import ceil_div
@@ -18,6 +17,7 @@ PLANE_NAME_SIZE = 11
 _SMALLEST_TILE = 6
 MOST_TILES = 3000
 _SQUASH, _SHEAR = 0.56, 0.42
+_RUN_OF_TRUE = re.compile(b"\x01+")
 
 
 class Cells(NamedTuple):
@@ -282,13 +282,13 @@ class Grid:
     def cover(self, hidden: Bools) -> Shape:
         """Hide any cells, one polygon to each run in a row."""
         _, rows, cols = self.shape
-        edges = np.diff(hidden.reshape(-1, cols), axis=1, prepend=False, append=False)
-        lines, stops = (part.tolist() for part in np.nonzero(edges))
-        form = []
-        for line, start, stop in zip(lines[::2], stops[::2], stops[1::2], strict=True):
-            plane, r = divmod(line, rows)
-            around = ((r, start), (r, stop), (r + 1, stop), (r + 1, start))
-            form.append(tuple([self.corner(plane, *at) for at in around]))
+        flags, corner, form = hidden.tobytes(), self.corner, []
+        for line, first in enumerate(range(0, len(flags), cols)):
+            for run in _RUN_OF_TRUE.finditer(flags[first : first + cols]):
+                (p, r), (a, b) = divmod(line, rows), run.span()
+                form.append(
+                    (corner(p, r, a), corner(p, r, b), corner(p, r + 1, b), corner(p, r + 1, a))
+                )
         return Shape("cover", tuple(form))
 
     def target(self, name: str, moment: Callable[[int], Moment] | None = None) -> Target:

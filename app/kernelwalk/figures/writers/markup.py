@@ -2,7 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from html import escape
 from io import BytesIO
 
@@ -31,6 +31,19 @@ def _relative(form: Form) -> str:
             parts.append("z")
             pen_x, pen_y = points[0]
     return "".join(parts).replace(" -", "-")
+
+
+# Cells come in few sizes, so most figures share their small forms. All told, below 8 MB.
+_known_relative, _SMALL_FORM = lru_cache(maxsize=1024)(_relative), 64
+
+
+@cache
+def _paint(name: str, fill: str, stroke: str) -> str:
+    style, text = STYLES[name], f'fill="{fill}"'
+    text += f' fill-opacity="{style.opacity:.2f}"' * (style.opacity < 1)
+    text += f' stroke="{stroke}"' if stroke else ""
+    text += f' stroke-width="{style.width}"' * (style.width != 1)
+    return text + f' stroke-dasharray="{DASH[0]} {DASH[1]}"' * style.dashed
 
 
 @cache
@@ -64,22 +77,20 @@ class Markup:
     def style(self, name: str) -> str:
         if name not in self._styles:
             style, colours = STYLES[name], self.palette
-            text = f'fill="{colours[style.fill] if style.fill else "none"}"'
-            text += f' fill-opacity="{style.opacity:.2f}"' * (style.opacity < 1)
-            text += f' stroke="{colours[style.stroke]}"' if style.stroke else ""
-            text += f' stroke-width="{style.width}"' * (style.width != 1)
-            text += f' stroke-dasharray="{DASH[0]} {DASH[1]}"' * style.dashed
-            self._styles[name] = text
+            fill = colours[style.fill] if style.fill else "none"
+            self._styles[name] = _paint(name, fill, colours[style.stroke] if style.stroke else "")
         return self._styles[name]
 
     def path(self, shape: Shape) -> str:
-        if shape.at == ((0, 0),):
-            return _absolute(shape.form)
+        _, form, places = shape
+        if places == ((0, 0),):
+            return _absolute(form)
         # Grids hand out the same form again and again. Holding it keeps its id its own.
-        if id(shape.form) not in self._forms:
-            self._forms[id(shape.form)] = shape.form, _relative(shape.form)
-        relative = self._forms[id(shape.form)][1]
-        return "".join([f"M{x} {y}{relative}" for x, y in shape.at])
+        if id(form) not in self._forms:
+            small = sum(map(len, form)) <= _SMALL_FORM
+            self._forms[id(form)] = form, (_known_relative if small else _relative)(form)
+        relative = self._forms[id(form)][1]
+        return "".join([f"M{x} {y}{relative}" for x, y in places])
 
     def _inked(self, string: str) -> str:
         content = escape(string, quote=False)
