@@ -15,8 +15,8 @@ from serving import running
 Fields = dict[str, str]
 
 
-def request_bytes(path: str, fields: Fields) -> bytes:
-    headers = "host: x\r\naccept-encoding: gzip\r\n"
+def request_bytes(path: str, fields: Fields, cached: bool = False) -> bytes:
+    headers = "host: x\r\naccept-encoding: gzip\r\n" + "cache-control: no-cache\r\n" * (not cached)
     return f"GET {path}?{urlencode(fields)} HTTP/1.1\r\n{headers}\r\n".encode()
 
 

@@ -10,24 +10,24 @@ from subprocess import DEVNULL
 from urllib.parse import urlsplit
 
 from benchmarks.measuring import layer, show
-from benchmarks.over_http import body_length, request_bytes
+from benchmarks.over_http import Fields, body_length, request_bytes
 from serving import running
 
 CONNECTIONS, RATE, SECONDS = 300, 500, 30
 _VIEWS = ["oblique"] * 5 + ["flat", "flat", "patches", "matrix", "coverage", "backward"]
 
 
-def _request(rng: Random) -> bytes:
+def _request(rng: Random) -> tuple[str, Fields]:
     """Half are slider moves, a quarter the player's next page, and the rest API calls and files."""
     fields = layer(rng, 4, 10) if rng.random() < 0.95 else layer(rng, 11, 64)
     view, kind = {"view": rng.choice(_VIEWS)}, rng.random()
     if kind < 0.5:
-        return request_bytes("/update", fields | view)
+        return "/update", fields | view
     if kind < 0.75:
-        return request_bytes("/api/v1/scene", fields | view | {"page": "0"})
+        return "/api/v1/scene", fields | view | {"page": "0"}
     if kind < 0.9:
-        return request_bytes("/api/v1/shape", fields)
-    return request_bytes("/", fields) if kind < 0.92 else request_bytes("/static/player.js", {})
+        return "/api/v1/shape", fields
+    return ("/", fields) if kind < 0.92 else ("/static/player.js", {})
 
 
 async def _client(
@@ -57,8 +57,8 @@ def _megabytes(pid: int) -> int:
     return sum(map(int, sizes.split())) // 1024
 
 
-async def _load(port: int, pid: int, rng: Random) -> None:
-    requests = [_request(rng) for _ in range(RATE * SECONDS)]
+async def _load(port: int, pid: int, rng: Random, cached: bool) -> None:
+    requests = [request_bytes(*_request(rng), cached) for _ in range(RATE * SECONDS)]
     start = time.monotonic() + 1
     timetable = [(start + n / RATE, request) for n, request in enumerate(requests)]
     exports = [
@@ -90,5 +90,7 @@ async def _load(port: int, pid: int, rng: Random) -> None:
 
 
 def run(rng: Random) -> None:
-    with running(stderr=DEVNULL) as (url, process):
-        asyncio.run(_load(urlsplit(url).port or 0, process.pid, rng))
+    for cached in (False, True):
+        print("  with the worker's cache, empty at first:" if cached else "  uncached:")
+        with running(stderr=DEVNULL) as (url, process):
+            asyncio.run(_load(urlsplit(url).port or 0, process.pid, rng, cached))

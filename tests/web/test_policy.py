@@ -85,7 +85,7 @@ def test_oembed_is_discovered_under_a_path_prefix():
 
 
 def test_a_full_queue_answers_503_while_light_requests_go_on(server):
-    crowd = ["/api/v1/figure.gif?input=5x5&kernel=2&width=900"] * 60 + [SHAPE]
+    crowd = [f"/api/v1/figure.gif?input=5x5&kernel=2&width={900 + n}" for n in range(60)] + [SHAPE]
     with (
         ThreadPoolExecutor(len(crowd)) as threads,
         httpx.Client(timeout=60, trust_env=False) as client,

@@ -15,7 +15,6 @@ from kernelwalk.core import limits, windows
 from kernelwalk.core.plan import Axis, Op, PaddingMode, Plan
 from kernelwalk.core.windows import Bools, Floats, Ints
 
-
 _SHORT = 1024
 """Cells of a lane and its table. Up to here lanes are kept, below 20 MB in all."""
 

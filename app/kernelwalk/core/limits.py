@@ -49,5 +49,6 @@ FIGURE_RUNS = Limit(3 * 10**6, "runs of cells in one figure", "Export a PNG, or 
 WRITTEN_WEIGHTS = Limit(20_000, "weights written out in generated code")
 QUESTIONS = Limit(30, "questions in a practice set", "Use a second seed for more.")
 EXPORT_SECONDS = Limit(30, "seconds of a server's time for one export")
+KEPT_ANSWERS = Limit(24 * 2**20, "bytes of recent answers kept by one worker")
 QUEUED_REQUESTS = Limit(32, "large requests waiting in one worker")
 QUEUED_EXPORTS = Limit(16, "exports waiting in one worker")

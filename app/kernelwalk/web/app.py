@@ -16,6 +16,7 @@ from kernelwalk import static_files
 from kernelwalk.core.errors import InputError
 from kernelwalk.web import api, embedding, pages
 from kernelwalk.web.policy import Policy
+from kernelwalk.web.recent import Recent
 from kernelwalk.web.routing import Routes, refuse
 
 _DESCRIPTION = """
@@ -79,6 +80,7 @@ def create_app() -> FastAPI:
     app.add_route("/static/{name}", static, include_in_schema=False)
     # The fastest level: a figure shrinks nearly as much, in a third of the time.
     app.add_middleware(GZipMiddleware, minimum_size=1400, compresslevel=1)
+    app.add_middleware(Recent)
     app.add_middleware(Policy)
     # Drawing makes thousands of short-lived tuples and few cycles: collect seldom, and never
     # rescan the modules.
