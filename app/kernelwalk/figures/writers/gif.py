@@ -44,7 +44,7 @@ class _Palette:
         self._index = np.zeros(2**24, np.uint8)
 
     def __call__(self, pixels: Pixels) -> NDArray[np.uint8]:
-        indices = self._index[pixels]
+        indices = self._index.take(pixels)
         if not indices.all():
             fresh = np.unique(pixels[indices == _UNCHANGED])
             known = self.colours.astype(np.float32)
@@ -54,7 +54,7 @@ class _Palette:
                     np.float32
                 ) @ known.T
                 self._index[batch] = distance.argmin(axis=1) + 1
-            indices = self._index[pixels]
+            indices = self._index.take(pixels)
         return indices
 
 
@@ -79,7 +79,7 @@ def write(film: Film) -> bytes:
         )
         box = slice(top, bottom + 1), slice(left, right + 1)
         patch = np.full(changed[box].shape, _UNCHANGED, np.uint8)
-        patch[changed[box]] = palette(pixels[box][changed[box]])
+        patch[changed[box]] = palette(pixels[changed])
         parts += GifImagePlugin.getdata(
             Image.fromarray(patch), (int(left), int(top)), transparency=_UNCHANGED, **timing
         )

@@ -15,6 +15,7 @@ from kernelwalk.figures.writers.film import RASTER_ZOOM, Film
 _PHASES = 4
 """Places within a pixel at which a form or a glyph can start."""
 _KEPT_PIXELS = 8_000_000
+_BAND = 32
 
 Sprite = tuple[Image.Image, int, int]
 """A mask, and its offset from the place where it is drawn."""
@@ -48,6 +49,14 @@ def _stroke(draw: ImageDraw.ImageDraw, points: Sequence[Point], width: float) ->
             draw.polygon(corners, 255)
 
 
+def _inked_bands(layer: Image.Image) -> Iterator[Sprite]:
+    """Without its clear margins, which cost as much to paste as ink does."""
+    for top in range(0, layer.height, _BAND):
+        band = layer.crop((0, top, layer.width, top + _BAND))
+        if box := band.getbbox():
+            yield band.crop(box), box[0], top + box[1]
+
+
 class Painter:
     def __init__(self, film: Film) -> None:
         self.film, self.zoom = film, film.zoom or RASTER_ZOOM
@@ -58,13 +67,15 @@ class Painter:
         self._kept = 0
         self.under = Image.new("RGB", self.size, self.colours["paper"])
         self.draw(self.under, film.backdrop.under)
-        self.over = Image.new("RGBA", self.size)
-        self.draw(self.over, film.backdrop.over)
+        over = Image.new("RGBA", self.size)
+        self.draw(over, film.backdrop.over)
+        self.over = list(_inked_bands(over))
 
     def frame(self, moment: Moment) -> Image.Image:
         image = self.under.copy()
         self.draw(image, moment.marks)
-        image.paste(self.over, mask=self.over)
+        for band, left, top in self.over:
+            image.paste(band, (left, top), band)
         self.draw(image, moment.tops)
         return image
 
@@ -111,8 +122,9 @@ class Painter:
         margin = style.width * zoom + 2
         left, top = math.floor(min(xs) * zoom - margin), math.floor(min(ys) * zoom - margin)
         size = math.ceil(max(xs) * zoom + margin) - left, math.ceil(max(ys) * zoom + margin) - top
-        if not outline and size[0] * size[1] > 10_000:
-            samples = 2  # large fills are pale or paper-coloured, so their edges barely show
+        if size[0] * size[1] > 10_000:
+            # Large fills are pale or paper-coloured, so their edges barely show.
+            samples = min(samples, 3) if outline else 2
         mask = Image.new("L", (size[0] * samples, size[1] * samples))
         draw, scale = ImageDraw.Draw(mask), zoom * samples
         for polygon in form:
