@@ -17,7 +17,6 @@ TITLE = 24
 """The height of a title's line."""
 _MARGIN, _TITLE_SIZE, _NOTE_SIZE, _NOTE_LINE = 12, 15, 13, 17
 _SCALES = [*range(56, 13, -2), *range(13, 5, -1), *(5.5 * 0.93**n for n in range(160))]
-_LAST_LEGIBLE = _SCALES.index(LEGIBLE)
 _STAR = tuple(
     (round(r * math.sin(n * math.pi / 5), 1), round(-r * math.cos(n * math.pi / 5), 1))
     for n, r in enumerate((6, 2.5) * 5)
@@ -215,9 +214,7 @@ def _best(arrangements: Sequence[Box], room: Point, largest: int) -> tuple[Box, 
     best, scale, first = arrangements[0], 0.0, _SCALES.index(largest)
     for box in arrangements:
         if scale < 28 and fits(box, max(scale * 1.15, _SCALES[-1])):
-            # Most layers fit at one of the few sizes that hold digits.
-            among = (first, _LAST_LEGIBLE) if fits(box, LEGIBLE) else (first, len(_SCALES))
-            best, scale = box, _SCALES[bisect_left(_SCALES, True, *among, key=partial(fits, box))]
+            best, scale = box, _SCALES[bisect_left(_SCALES, True, first, key=partial(fits, box))]
     return best, scale
 
 

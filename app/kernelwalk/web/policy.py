@@ -39,6 +39,10 @@ _OUTDATED = {
 }
 
 
+def is_cacheable(scope: Scope) -> bool:
+    return scope.get("method") in ("GET", "HEAD") and not scope["path"].endswith("/healthz")
+
+
 class Policy:
     """A GET's answer depends on its URL and the build alone, so an ETag needs no work done.
 
@@ -61,7 +65,7 @@ class Policy:
                 caching = b"public, max-age=31536000, immutable"
             elif "/static/" not in path:
                 app = JSONResponse(_OUTDATED, 409)
-        cacheable = scope["method"] in ("GET", "HEAD") and not path.endswith("/healthz")
+        cacheable = is_cacheable(scope)
         tag = (
             blake2b(path.encode() + b"?" + query, digest_size=10, key=self.build)
             .hexdigest()

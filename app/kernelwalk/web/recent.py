@@ -7,6 +7,7 @@ from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kernelwalk.core import limits
+from kernelwalk.web.policy import is_cacheable
 
 _BOOKKEEPING = 1500
 """Bytes that an entry's objects take beyond their text."""
@@ -27,7 +28,7 @@ class Recent:
         self.answers: LRUCache[str, Answer] = LRUCache(room, lambda answer: answer.size)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope.get("method") != "GET" or scope["path"].endswith("/healthz"):
+        if not is_cacheable(scope):
             return await self.app(scope, receive, send)
         asked = Headers(scope=scope)
         if "no-cache" in asked.get("cache-control", ""):

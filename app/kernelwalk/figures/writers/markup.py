@@ -38,15 +38,6 @@ _known_relative, _SMALL_FORM = lru_cache(maxsize=1024)(_relative), 64
 
 
 @cache
-def _paint(name: str, fill: str, stroke: str) -> str:
-    style, text = STYLES[name], f'fill="{fill}"'
-    text += f' fill-opacity="{style.opacity:.2f}"' * (style.opacity < 1)
-    text += f' stroke="{stroke}"' if stroke else ""
-    text += f' stroke-width="{style.width}"' * (style.width != 1)
-    return text + f' stroke-dasharray="{DASH[0]} {DASH[1]}"' * style.dashed
-
-
-@cache
 def _template(corners: int) -> str:
     return "M" + " ".join(["%s %s"] * corners) + "z" * (corners > 2)
 
@@ -77,8 +68,12 @@ class Markup:
     def style(self, name: str) -> str:
         if name not in self._styles:
             style, colours = STYLES[name], self.palette
-            fill = colours[style.fill] if style.fill else "none"
-            self._styles[name] = _paint(name, fill, colours[style.stroke] if style.stroke else "")
+            text = f'fill="{colours[style.fill] if style.fill else "none"}"'
+            text += f' fill-opacity="{style.opacity:.2f}"' * (style.opacity < 1)
+            text += f' stroke="{colours[style.stroke]}"' if style.stroke else ""
+            text += f' stroke-width="{style.width}"' * (style.width != 1)
+            text += f' stroke-dasharray="{DASH[0]} {DASH[1]}"' * style.dashed
+            self._styles[name] = text
         return self._styles[name]
 
     def path(self, shape: Shape) -> str:

@@ -123,7 +123,7 @@ class Painter:
         left, top = math.floor(min(xs) * zoom - margin), math.floor(min(ys) * zoom - margin)
         size = math.ceil(max(xs) * zoom + margin) - left, math.ceil(max(ys) * zoom + margin) - top
         if size[0] * size[1] > 10_000:
-            # Large fills are pale or paper-coloured, so their edges barely show.
+            # Large masks are most of the work. Their fills are pale, so those edges barely show.
             samples = min(samples, 3) if outline else 2
         mask = Image.new("L", (size[0] * samples, size[1] * samples))
         draw, scale = ImageDraw.Draw(mask), zoom * samples
