@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import reference
 from kernelwalk.core import matrix, windows
-from kernelwalk.core.lanes import Kind, lanes, lay_out
+from kernelwalk.core.padded import Kind, pad, pad_axes
 from kernelwalk.core.values import Tensors
 from kernelwalk.spec.tensors import with_dy
 from kernelwalk.spec.twin import explicit_fields, twin
@@ -101,20 +101,22 @@ def test_patches_hold_each_window(op, rank):
 @pytest.mark.parametrize("op", OPS)
 def test_taps_lanes_and_coverage(op):
     for layer, numbers in drawn(op, 1):
-        plan, (lane,) = numbers.plan, lanes(numbers.plan)
+        plan, (padded_axis,) = numbers.plan, pad_axes(numbers.plan)
         size, count = plan.input[0], plan.output[0]
-        taps = [list(windows.taps(plan, plan.axes[0], j)) for j in range(plan.walk[0])]
+        taps = [list(windows.taps(plan, plan.axes[0], j)) for j in range(plan.position_shape[0])]
         assert taps == reference.windows(layer, 0)
         pairs = {(out, cell) for (out,), (cell,), _ in reference.links(layer)}
         fed = [sorted(out for out, cell in pairs if cell == n) for n in range(size)]
-        assert [lane.outputs_fed_by(n) for n in range(size)] == fed
-        assert lane.coverage[0].tolist() == [len(outputs) for outputs in fed]
-        assert lane.coverage[1].tolist() == [sum(n == o for o, _ in pairs) for n in range(count)]
-        real = lane.kinds == Kind.DATA
-        assert lane.read[real].tolist() == [bool(outputs) for outputs in fed]
-        assert_array_equal(lay_out(numbers.x, [lane])[:, real], numbers.x)
+        assert [padded_axis.outputs_fed_by(n) for n in range(size)] == fed
+        assert padded_axis.coverage[0].tolist() == [len(outputs) for outputs in fed]
+        assert padded_axis.coverage[1].tolist() == [
+            sum(n == o for o, _ in pairs) for n in range(count)
+        ]
+        real = padded_axis.kinds == Kind.DATA
+        assert padded_axis.read[real].tolist() == [bool(outputs) for outputs in fed]
+        assert_array_equal(pad(numbers.x, [padded_axis])[:, real], numbers.x)
         for out in range(count):
-            read = set(lane.source[list(lane.window(out))].tolist()) - {size}
+            read = set(padded_axis.source[list(padded_axis.window(out))].tolist()) - {size}
             assert read == {cell for o, cell in pairs if o == out}
 
 

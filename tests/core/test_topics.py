@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from kernelwalk.core import matrix
-from kernelwalk.core.lanes import Kind, lanes
 from kernelwalk.core.notes import notes
+from kernelwalk.core.padded import Kind, pad_axes
 from kernelwalk.spec.twin import twin
 from layers import computed, planned
 
@@ -63,7 +63,10 @@ def test_one_output_is_a_weighted_sum():
 
 
 def test_the_floor_leaves_the_last_row_and_column_unread():
-    read = [lane.read.tolist() for lane in lanes(planned(input="5x5", kernel=2, stride=2))]
+    read = [
+        padded_axis.read.tolist()
+        for padded_axis in pad_axes(planned(input="5x5", kernel=2, stride=2))
+    ]
     assert read == [[True, True, True, True, False]] * 2
 
 
@@ -72,7 +75,7 @@ def test_the_floor_leaves_the_last_row_and_column_unread():
     [("valid", [1, 2, 3, 3, 2, 1]), ("same", [2, 3, 3, 3, 3, 2]), ("full", [3] * 6)],
 )
 def test_how_many_outputs_each_input_feeds(padding, feeds):
-    assert lanes(planned(input=6, kernel=3, padding=padding))[0].coverage[0].tolist() == feeds
+    assert pad_axes(planned(input=6, kernel=3, padding=padding))[0].coverage[0].tolist() == feeds
 
 
 def test_channels_add_their_partial_maps():
@@ -141,6 +144,6 @@ def test_the_equivalent_direct_convolution():
         op="conv_transpose", x="1 10 100", w="1 2 3", stride=2, padding=1, output_padding=1
     )
     pad, real, zero = Kind.PADDING, Kind.DATA, Kind.INSERTED
-    assert lanes(back.plan)[0].kinds.tolist() == [pad, real, zero, real, zero, real, pad, pad]
+    assert pad_axes(back.plan)[0].kinds.tolist() == [pad, real, zero, real, zero, real, pad, pad]
     flipped = np.correlate([0, 1, 0, 10, 0, 100, 0, 0], [3, 2, 1])
     assert back.y[0].tolist() == flipped.tolist() == [2, 13, 20, 130, 200, 300]

@@ -16,7 +16,7 @@ from captions import plain
 from kernelwalk import InputError
 from kernelwalk.api import answers
 from kernelwalk.figures import lettering
-from kernelwalk.figures.scene import Shape, Text
+from kernelwalk.figures.scene import Mark, Text
 from kernelwalk.figures.subjects import parse_figure, scene_of
 from kernelwalk.figures.views.catalogue import views_for
 from kernelwalk.spec.layer import LayerSpec
@@ -42,9 +42,9 @@ def cell_at(grid, x, y):
     return None
 
 
-def marked(moment, grid, style):
-    shapes = [i for i in moment.marks + moment.tops if isinstance(i, Shape) and i.style == style]
-    centres = [np.mean(p, axis=0) + at for s in shapes for at in s.at for p in s.form]
+def marked(overlay, grid, style):
+    shapes = [i for i in overlay.below + overlay.above if isinstance(i, Mark) and i.style == style]
+    centres = [np.mean(p, axis=0) + at for s in shapes for at in s.at for p in s.polygons]
     return {cell for x, y in centres if (cell := cell_at(grid, x, y))}
 
 
@@ -97,12 +97,12 @@ def test_window_and_sum_agree_with_frames_and_values(view):
         source, result = target(figure, "input"), target(figure, "output")
         assert figure.steps == y.size
         for step in some_steps(figure, rng):
-            moment = figure.step(step)
+            overlay = figure.step(step)
             if has_tiles(result):
-                assert flat(result, marked(moment, result, "output-solid")) == {step}
-            if "the cells" not in moment.caption and "a sum of" not in moment.caption:
+                assert flat(result, marked(overlay, result, "output-solid")) == {step}
+            if "the cells" not in overlay.caption and "a sum of" not in overlay.caption:
                 expected = pytest.approx(y.flat[step], rel=1e-3, nan_ok=True)
-                assert evaluated(moment.caption) == (expected, expected)
+                assert evaluated(overlay.caption) == (expected, expected)
                 sums += 1
             if shape["op"] == "conv_transpose" or not has_tiles(source):
                 continue
@@ -113,7 +113,7 @@ def test_window_and_sum_agree_with_frames_and_values(view):
             ]
             layers, rows, cols = [[0], [0], *laid][-3:]
             depth = len(source.corners) // shape["in_channels"]
-            cells = {(p % depth, r, c) for p, r, c in marked(moment, source, "window")}
+            cells = {(p % depth, r, c) for p, r, c in marked(overlay, source, "window")}
             assert cells == set(itertools.product(layers, rows, cols))
             windows += 1
     assert windows > 100
@@ -127,23 +127,23 @@ def test_pointing_agrees_with_the_matrix():
         layer = random_layer(rng)
         figure = scene(layer, view="flat")
         source, result = target(figure, "input"), target(figure, "output")
-        moment = source.moment(rng.randrange(source.cells))
-        if moment.edit is None or "max" in layer["op"] or not has_tiles(result):
+        overlay = source.overlay(rng.randrange(source.cells))
+        if overlay.edit is None or "max" in layer["op"] or not has_tiles(result):
             continue
         matrix = answers.matrix_of(answers.MatrixSpec.parse(layer))
         fed = {
-            r for r, c in zip(matrix["rows"], matrix["cols"], strict=True) if c == moment.edit[1]
+            r for r, c in zip(matrix["rows"], matrix["cols"], strict=True) if c == overlay.edit[1]
         }
-        assert flat(result, marked(moment, result, "kernel")) == fed
-        assert (f"{len(fed)} output" if fed else "never read") in moment.caption
+        assert flat(result, marked(overlay, result, "kernel")) == fed
+        assert (f"{len(fed)} output" if fed else "never read") in overlay.caption
         checked += 1
     assert checked > 30
 
 
 def test_a_weight_marks_the_inputs_that_it_multiplies():
     figure = scene({"input": "5x5", "kernel": 3, "stride": 2}, view="flat")
-    moment = target(figure, "kernel").moment(5)  # row 1, column 2
-    assert marked(moment, target(figure, "input"), "kernel") == {
+    overlay = target(figure, "kernel").overlay(5)  # row 1, column 2
+    assert marked(overlay, target(figure, "input"), "kernel") == {
         (0, r, c) for r in (1, 3) for c in (2, 4)
     }
 
@@ -162,9 +162,9 @@ def test_stamps_add_up_step_by_step():
         {"op": "conv_transpose", "x": [1, 10, 100], "w": [1, 2, 3], "stride": 2}, view="stamp"
     )
     canvas = target(figure, "output")
-    assert written(figure.step(0).tops, canvas) == {0: "1", 1: "2", 2: "3"}
-    assert written(figure.step(1).tops, canvas) == {2: "13", 3: "20", 4: "30"}
-    assert written(figure.step(2).tops, canvas) == {4: "130", 5: "200", 6: "300"}
+    assert written(figure.step(0).above, canvas) == {0: "1", 1: "2", 2: "3"}
+    assert written(figure.step(1).above, canvas) == {2: "13", 3: "20", 4: "30"}
+    assert written(figure.step(2).above, canvas) == {4: "130", 5: "200", 6: "300"}
 
 
 def test_stamps_land_on_the_frames_and_all_three_views_give_y():
@@ -197,7 +197,7 @@ def test_backward_ends_at_the_gradients():
         figure = scene(layer, view="backward")
         dx = np.ravel(answers.gradients(answers.GradientsSpec.parse(layer))["dx"])
         grid = target(figure, "dx")
-        if labels := written([*figure.backdrop.under, *figure.step(figure.steps - 1).tops], grid):
+        if labels := written([*figure.backdrop.under, *figure.step(figure.steps - 1).above], grid):
             assert [number(labels[n]) for n in range(dx.size)] == pytest.approx(
                 dx, rel=1e-2, abs=1e-9
             )
@@ -287,13 +287,13 @@ def test_every_view_draws_and_stays_inside_its_figure(layer):
             "width": rng.choice([360, 720]),
         }
         figure = scene(layer, view=view, **options)
-        moments = [figure.moment(rng.randrange(figure.moments)) for _ in range(8)]
-        moments += [figure.step(n) for n in some_steps(figure, rng)]
-        assert all(moment.caption for moment in moments)
-        drawn = [item for m in moments for item in m.marks + m.tops]
+        overlays = [figure.overlay(rng.randrange(figure.overlays)) for _ in range(8)]
+        overlays += [figure.step(n) for n in some_steps(figure, rng)]
+        assert all(overlay.caption for overlay in overlays)
+        drawn = [item for m in overlays for item in m.below + m.above]
         for item in [*figure.backdrop.under, *figure.backdrop.over, *drawn]:
-            if isinstance(item, Shape) and item.form and item.at:
-                points = np.concatenate(item.form)
+            if isinstance(item, Mark) and item.polygons and item.at:
+                points = np.concatenate(item.polygons)
                 low, high = np.min(item.at, 0) + points.min(0), np.max(item.at, 0) + points.max(0)
                 assert (low >= -1).all(), (view, options, item.style)
                 assert (high <= (figure.width + 1, figure.height + 1)).all(), (

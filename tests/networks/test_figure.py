@@ -13,7 +13,7 @@ from captions import plain
 from kernelwalk import InputError, Network
 from kernelwalk.core import limits
 from kernelwalk.figures import lettering
-from kernelwalk.figures.scene import Shape, Text
+from kernelwalk.figures.scene import Mark, Text
 from kernelwalk.figures.subjects import parse_figure, scene_of
 from kernelwalk.networks.presets import PRESETS
 
@@ -22,12 +22,12 @@ def scene(**fields):
     return scene_of(parse_figure(fields))
 
 
-def marked(figure, moment):
+def marked(figure, overlay):
     """By row, the cells that a pointer would find under the marked tiles."""
     found = {}
-    for shape in moment.marks:
-        if isinstance(shape, Shape) and shape.style in ("kernel", "output-solid", "input-solid"):
-            (left, top), _, (right, bottom), _ = shape.form[0]
+    for shape in overlay.below:
+        if isinstance(shape, Mark) and shape.style in ("kernel", "output-solid", "input-solid"):
+            (left, top), _, (right, bottom), _ = shape.polygons[0]
             for x, y in shape.at:
                 x, y = x + (left + right) / 2, y + (top + bottom) / 2
                 (row,) = [t for t in figure.targets if 0 <= y - t.corners[0][1] < t.down[1]]
@@ -95,12 +95,12 @@ def test_every_cell_of_every_row_marks_what_it_depends_on(name):
     figure, known = scene(input=30, layers=NETWORKS[name]), dependencies(30, NETWORKS[name])
     drawn = {target.name for target in figure.targets}
     assert {"input", NETWORKS[name][-1]["name"]} <= drawn
-    for target, first in zip(figure.targets, figure.first_moments, strict=True):
+    for target, first in zip(figure.targets, figure.first_overlays, strict=True):
         assert target.cols == len(known[target.name])
         for cell, behind in enumerate(known[target.name]):
             rows = {row for row, _ in behind} & drawn
             expected = {row: {n for other, n in behind if other == row} for row in rows}
-            assert marked(figure, figure.moment(first + cell)) == expected
+            assert marked(figure, figure.overlay(first + cell)) == expected
 
 
 def caption(figure):
@@ -152,7 +152,7 @@ def test_nothing_overlaps_or_leaves_the_page(name, width):
         boxes.append((left, top, left + row.cols * row.cell_width, top + row.down[1]))
     assert figure.width == width
     assert figure.height < 600
-    assert figure.step(figure.steps - 1).marks
+    assert figure.step(figure.steps - 1).below
     for n, (left, top, right, bottom) in enumerate(boxes):
         assert 0 <= left <= right <= width
         assert 0 <= top < bottom <= figure.height

@@ -10,8 +10,8 @@ import pytest
 from kernelwalk.core import matrix
 from kernelwalk.core.derivation import derivation
 from kernelwalk.core.errors import InputError
-from kernelwalk.core.lanes import lanes
 from kernelwalk.core.notes import notes
+from kernelwalk.core.padded import pad_axes
 from kernelwalk.spec.layer import LayerSpec
 from kernelwalk.spec.tensors import with_dy
 from layers import computed, planned, random_layer
@@ -68,7 +68,7 @@ def test_any_fields_are_answered_or_refused():
         with suppress(InputError):
             assert matrix.sparse(numbers).shape == (numbers.y.size, numbers.x.size)
             assert len(matrix.patches(numbers)) == numbers.y[0].size
-            assert len(lanes(plan)) == plan.rank
+            assert len(pad_axes(plan)) == plan.rank
     assert answered > 100
 
 

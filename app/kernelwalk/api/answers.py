@@ -118,12 +118,12 @@ class Frames(TypedDict):
 def frames(spec: FramesSpec) -> Frames:
     """Where the kernel is at each step. A page costs the same at any offset and any size."""
     plan = resolve(spec)
-    total = prod(plan.walk)
+    total = prod(plan.position_shape)
     indices = range(min(spec.offset, total), min(spec.offset + spec.limit, total))
     limits.CELLS.check(len(indices) * sum(plan.kernel), "limit", "Ask for fewer frames.")
     page: list[Frame] = []
     for index in indices:
-        position = windows.unravel(index, plan.walk)
+        position = windows.unravel(index, plan.position_shape)
         taps = [list(windows.taps(plan, a, n)) for a, n in zip(plan.axes, position, strict=True)]
         page.append({"index": index, "position": position, "taps": taps})
     return {"total": total, "offset": spec.offset, "frames": page}

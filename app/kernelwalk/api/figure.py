@@ -76,5 +76,5 @@ class Figure:
         except InputError:
             if isinstance(spec, FigureSpec) and spec.adjust:
                 raise
-            # Too many cells to store every moment of: the picture stands alone.
+            # Too many cells to store every overlay of: the picture stands alone.
         return shown

@@ -6,7 +6,7 @@ from typing import Any, TypedDict, Unpack
 from kernelwalk.api.fields import LookOptions, SizesLike
 from kernelwalk.api.figure import Figure
 from kernelwalk.core.plan import Sizes
-from kernelwalk.figures.views.network import NetworkFigureSpec
+from kernelwalk.figures.views.network.field import NetworkFigureSpec
 from kernelwalk.networks.analysis import analyse
 from kernelwalk.networks.problem import Problem
 from kernelwalk.networks.report import LayerReport, report

@@ -7,7 +7,7 @@ from math import prod
 import numpy as np
 
 from kernelwalk.core import limits, windows
-from kernelwalk.core.lanes import lanes, lay_out
+from kernelwalk.core.padded import pad, pad_axes
 from kernelwalk.core.values import Tensors, quietly
 from kernelwalk.core.windows import Floats, Ints
 
@@ -59,7 +59,7 @@ class Sparse:
 @quietly
 def sparse(tensors: Tensors, transpose: bool = False) -> Sparse:
     plan = tensors.plan
-    walk_count, ground_count = prod(plan.walk), prod(plan.ground)
+    walk_count, ground_count = prod(plan.position_shape), prod(plan.covered_shape)
     walk_channels, per_group = plan.w_shape[:2]
     terms_per_output = 1 if plan.takes_max else per_group * prod(plan.kernel)
     limits.MATRIX_ENTRIES.check(walk_channels * walk_count * terms_per_output, "input")
@@ -105,12 +105,12 @@ def patches(tensors: Tensors) -> Floats:
     limits.MATRIX_ENTRIES.check(entries, "input")
     if not plan.transposed:
         return _as_rows(windows.unfold(plan, x, -np.inf if plan.takes_max else 0))
-    stretched = lanes(plan)
+    stretched = pad_axes(plan)
     axes = tuple(
-        axis._replace(input=lane.length, stride=1, before=-lane.window(0)[0], after=0)
-        for axis, lane in zip(plan.axes, stretched, strict=True)
+        axis._replace(input=padded_axis.length, stride=1, before=-padded_axis.window(0)[0], after=0)
+        for axis, padded_axis in zip(plan.axes, stretched, strict=True)
     )
-    return _as_rows(windows.unfold(replace(plan, op="conv", axes=axes), lay_out(x, stretched)))
+    return _as_rows(windows.unfold(replace(plan, op="conv", axes=axes), pad(x, stretched)))
 
 
 def _as_rows(unfolded: Floats) -> Floats:

@@ -115,12 +115,12 @@ class Plan:
         return tuple([axis.kernel for axis in self.axes])
 
     @property
-    def walk(self) -> Sizes:
+    def position_shape(self) -> Sizes:
         """The positions that the kernel visits: outputs, or inputs when transposed."""
         return self.input if self.transposed else self.output
 
     @property
-    def ground(self) -> Sizes:
+    def covered_shape(self) -> Sizes:
         """The cells that lie under the kernel: inputs, or outputs when transposed."""
         return self.output if self.transposed else self.input
 
@@ -147,7 +147,7 @@ class Plan:
     @property
     def multiply_adds(self) -> int:
         """Each weight once per kernel position, padding included. Pools multiply nothing."""
-        return prod(self.w_shape) * prod(self.walk) if self.weighted else 0
+        return prod(self.w_shape) * prod(self.position_shape) if self.weighted else 0
 
     def channels_read_by(self, out_channel: int) -> range:
         """The input channels that reach one output channel. A pool is depthwise."""

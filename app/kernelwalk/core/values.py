@@ -76,7 +76,7 @@ class Tensors:
         if not plan.weighted:
             return None
         walk, ground = (self.x, self.dy) if plan.transposed else (self.dy, self.x)
-        walk = walk.reshape(plan.groups, -1, prod(plan.walk))
+        walk = walk.reshape(plan.groups, -1, prod(plan.position_shape))
         dw = np.zeros(self.filters.shape)
         # A slab is no smaller than dw, or adding them up would be most of the work.
         for run, patches in windows.unfold_slabs(plan, ground, slab=dw.size):
@@ -88,15 +88,15 @@ class Tensors:
     def _collect(self, ground: Floats) -> Floats:
         """Each window times the filters: C·x."""
         groups, channels, depth = self.filters.shape
-        result = np.empty((groups, channels, prod(self.plan.walk)))
+        result = np.empty((groups, channels, prod(self.plan.position_shape)))
         for run, patches in windows.unfold_slabs(self.plan, ground):
             np.matmul(self.filters, patches.reshape(groups, depth, -1), out=result[:, :, run])
-        return result.reshape(-1, *self.plan.walk)
+        return result.reshape(-1, *self.plan.position_shape)
 
     def _spread(self, walk: Floats) -> Floats:
         """Each cell stamps the filters, and the stamps add up: Cᵀ·x."""
         plan, filters = self.plan, self.filters.swapaxes(1, 2)
-        walk = walk.reshape(plan.groups, -1, prod(plan.walk))
+        walk = walk.reshape(plan.groups, -1, prod(plan.position_shape))
         # With one channel the product is an outer one, at which matmul is slow.
         product = np.multiply if walk.shape[1] == 1 else np.matmul
         channels = plan.groups * plan.w_shape[1]

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from kernelwalk.core import limits
 from kernelwalk.core.plan import Axis, PaddingMode, Plan, Sizes, ceil_div, uncropped_output
-from kernelwalk.core.strip import Strip, window_view
+from kernelwalk.core.strided import StridedAxis, window_view
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -70,7 +70,7 @@ def positions(plan: Plan, axis: Axis) -> Ints:
 def sources(plan: Plan) -> list[Ints]:
     return [
         source_of(positions(plan, axis), size, plan.padding_mode)
-        for axis, size in zip(plan.axes, plan.ground, strict=True)
+        for axis, size in zip(plan.axes, plan.covered_shape, strict=True)
     ]
 
 
@@ -82,7 +82,9 @@ def window_cells(plan: Plan) -> int:
     """An upper bound on the cells that unfolding the layer touches."""
     return _ground_channels(plan) * prod(
         max(size, axis.kernel * count)
-        for axis, size, count in zip(plan.axes, plan.ground, plan.walk, strict=True)
+        for axis, size, count in zip(
+            plan.axes, plan.covered_shape, plan.position_shape, strict=True
+        )
     )
 
 
@@ -93,16 +95,18 @@ def check_size(plan: Plan) -> None:
     if plan.weighted:
         limits.CELLS.check(prod(plan.w_shape), "kernel")
     limits.WINDOW_CELLS.check(window_cells(plan), "kernel")
-    padded = prod(max(strip.length, strip.size) for strip in strips(plan))
+    padded = prod(max(strided.length, strided.size) for strided in strided_axes(plan))
     limits.PADDED_CELLS.check(padded * _ground_channels(plan), "padding")
     limits.MULTIPLY_ADDS.check(plan.multiply_adds, "kernel")
 
 
-def strips(plan: Plan) -> list[Strip]:
-    return list(map(partial(_strip, plan), plan.axes, plan.ground, plan.walk))
+def strided_axes(plan: Plan) -> list[StridedAxis]:
+    return list(
+        map(partial(_strided_axis, plan), plan.axes, plan.covered_shape, plan.position_shape)
+    )
 
 
-def _strip(plan: Plan, axis: Axis, size: int, count: int) -> Strip:
+def _strided_axis(plan: Plan, axis: Axis, size: int, count: int) -> StridedAxis:
     """The padded ground or, where windows are ragged or lie far apart, the table itself."""
     length, mode = uncropped_output(count, axis.span, axis.stride), plan.padding_mode
     as_table = plan.adaptive or axis.kernel * count < length
@@ -112,14 +116,14 @@ def _strip(plan: Plan, axis: Axis, size: int, count: int) -> Strip:
         return source_of(cells, size, mode)
 
     if as_table:
-        return Strip(size, axis.kernel, count, count, 1, copied)
+        return StridedAxis(size, axis.kernel, count, count, 1, copied)
     lead = axis.before if mode == "zeros" else None
-    return Strip(size, axis.kernel, count, axis.dilation, axis.stride, copied, lead)
+    return StridedAxis(size, axis.kernel, count, axis.dilation, axis.stride, copied, lead)
 
 
 def _slabs(plan: Plan, view: Floats, slab: int) -> Iterator[tuple[slice, Floats]]:
     """`view` cut along the outermost positions, each part with its run of flat positions."""
-    outermost, run = plan.walk[0], prod(plan.walk[1:])
+    outermost, run = plan.position_shape[0], prod(plan.position_shape[1:])
     # Short runs would starve the matrix product that follows.
     step = max(slab * outermost // view.size, ceil_div(256, run))
     channels_and_taps = (slice(None),) * (1 + plan.rank)
@@ -132,10 +136,10 @@ def unfold_slabs(
     plan: Plan, ground: Floats, fill: float = 0.0, slab: int = 0
 ) -> Iterator[tuple[slice, Floats]]:
     """The windows over `ground` as [channel, tap, position], a run of positions at a time."""
-    along, laid = strips(plan), ground
-    for dimension, strip in enumerate(along, start=1):
-        laid = strip.gather(laid, dimension, fill)
-    for run, part in _slabs(plan, window_view(laid, along), max(slab, _SLAB)):
+    along, padded = strided_axes(plan), ground
+    for dimension, strided in enumerate(along, start=1):
+        padded = strided.gather(padded, dimension, fill)
+    for run, part in _slabs(plan, window_view(padded, along), max(slab, _SLAB)):
         yield run, np.ascontiguousarray(part).reshape(len(ground), prod(plan.kernel), -1)
 
 
@@ -148,9 +152,9 @@ def unfold(plan: Plan, ground: Floats, fill: float = 0.0) -> Floats:
 
 def fold_slabs(plan: Plan, channels: int, windows_at: Callable[[slice], Floats]) -> Floats:
     """Add windows back onto the ground, asking for a run of positions at a time."""
-    along = strips(plan)
-    laid = np.zeros((channels, *(strip.length for strip in along)))
-    for run, part in _slabs(plan, window_view(laid, along), 4 * _SLAB):
+    along = strided_axes(plan)
+    padded = np.zeros((channels, *(strided.length for strided in along)))
+    for run, part in _slabs(plan, window_view(padded, along), 4 * _SLAB):
         stamps = windows_at(run).reshape(part.shape)
         # Windows overlap, but one tap of all of them does not, nor do all taps of one.
         kernel, walk = part.shape[1 : 1 + plan.rank], part.shape[1 + plan.rank :]
@@ -158,9 +162,9 @@ def fold_slabs(plan: Plan, channels: int, windows_at: Callable[[slice], Floats])
         for index in product(*map(range, kernel if by_tap else walk)):
             cells: Any = (slice(None), *index) if by_tap else (..., *index)
             part[cells] += stamps[cells]
-    for dimension, strip in enumerate(along, start=1):
-        laid = strip.scatter(laid, dimension)
-    return laid
+    for dimension, strided in enumerate(along, start=1):
+        padded = strided.scatter(padded, dimension)
+    return padded
 
 
 def fold(plan: Plan, windows: Floats) -> Floats:
@@ -170,14 +174,14 @@ def fold(plan: Plan, windows: Floats) -> Floats:
 
 def pooled(plan: Plan, ground: Floats, combine: np.ufunc, fill: float) -> Floats:
     """The maximum or the sum of each window. Either can be taken one axis at a time."""
-    for dimension, strip in enumerate(strips(plan), start=1):
-        laid = strip.gather(ground, dimension, fill).swapaxes(dimension, -1)
-        view = window_view(laid, [strip])
-        if strip.taps > 16:
+    for dimension, strided in enumerate(strided_axes(plan), start=1):
+        padded = strided.gather(ground, dimension, fill).swapaxes(dimension, -1)
+        view = window_view(padded, [strided])
+        if strided.taps > 16:
             ground = combine.reduce(view, axis=-2)
         else:  # NumPy reduces a short axis slowly
             ground = view[..., 0, :].copy(order="K")
-            for tap in range(1, strip.taps):
+            for tap in range(1, strided.taps):
                 combine(ground, view[..., tap, :], out=ground)
         ground = ground.swapaxes(dimension, -1)
     return np.ascontiguousarray(ground)
@@ -186,20 +190,20 @@ def pooled(plan: Plan, ground: Floats, combine: np.ufunc, fill: float) -> Floats
 def cells_under(plan: Plan, tap: Ints) -> Ints:
     """The flat ground cell under one tap for each [channel, position], as `flat_sources` has it."""
     cells, missing = np.zeros_like(tap), np.zeros(tap.shape, bool)
-    walk = np.unravel_index(np.arange(prod(plan.walk)), plan.walk)
+    walk = np.unravel_index(np.arange(prod(plan.position_shape)), plan.position_shape)
     offsets = np.unravel_index(tap.ravel(), plan.kernel)
-    for strip, offset, position in zip(strips(plan), offsets, walk, strict=True):
-        at = offset.reshape(tap.shape) * strip.tap_step + position * strip.position_step
-        source = strip.sources()[at]
-        cells = cells * strip.size + source
-        missing |= source == strip.size
-    return np.where(missing, prod(plan.ground), cells)
+    for strided, offset, position in zip(strided_axes(plan), offsets, walk, strict=True):
+        at = offset.reshape(tap.shape) * strided.tap_step + position * strided.position_step
+        source = strided.sources()[at]
+        cells = cells * strided.size + source
+        missing |= source == strided.size
+    return np.where(missing, prod(plan.covered_shape), cells)
 
 
 def flat_sources(plan: Plan) -> Ints:
     """The flat ground cell at each [tap, position], or the count of cells where there is none."""
-    count = prod(plan.ground)
-    cells = np.arange(count, dtype=np.float64).reshape(1, *plan.ground)
+    count = prod(plan.covered_shape)
+    cells = np.arange(count, dtype=np.float64).reshape(1, *plan.covered_shape)
     return np.asarray(unfold(plan, cells, count)[0], np.int64)
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from kernelwalk.figures.scene import Item, Point, Shape
+from kernelwalk.figures.scene import Item, Mark, Point
 
 
-def outline(shape: Shape, copy: int = 0) -> list[Point]:
+def outline(shape: Mark, copy: int = 0) -> list[Point]:
     """The corners of a shape's first polygon, where one of its copies stands."""
     x, y = shape.at[copy]
-    return [(round(x + dx), round(y + dy)) for dx, dy in shape.form[0]]
+    return [(round(x + dx), round(y + dy)) for dx, dy in shape.polygons[0]]
 
 
 def frustum(base: Sequence[Point], tip: Sequence[Point]) -> list[Item]:
@@ -19,20 +19,20 @@ def frustum(base: Sequence[Point], tip: Sequence[Point]) -> list[Item]:
         # Wound alike, overlapping faces fill as one and do not cancel.
         turn = (c[0] - a[0]) * (d[1] - b[1]) - (c[1] - a[1]) * (d[0] - b[0])
         faces.append((a, b, c, d) if turn >= 0 else (b, a, d, c))
-    return [Shape("cone", tuple(faces))]
+    return [Mark("cone", tuple(faces))]
 
 
-def curtain(upper: Sequence[Sequence[Point]], lower: Sequence[Sequence[Point]]) -> Shape:
+def curtain(upper: Sequence[Sequence[Point]], lower: Sequence[Sequence[Point]]) -> Mark:
     """From the bottom edge of each upper quadrilateral to the top edge of each lower one."""
-    return Shape("beam", tuple((a[3], a[2], b[1], b[0]) for a in upper for b in lower))
+    return Mark("beam", tuple((a[3], a[2], b[1], b[0]) for a in upper for b in lower))
 
 
-def outlines(shape: Shape, copy: int = 0) -> list[list[Point]]:
+def outlines(shape: Mark, copy: int = 0) -> list[list[Point]]:
     """The corners of each of a shape's polygons."""
-    return [outline(Shape("", (polygon,), shape.at), copy) for polygon in shape.form]
+    return [outline(Mark("", (polygon,), shape.at), copy) for polygon in shape.polygons]
 
 
-def arrows(style: str, pairs: Sequence[tuple[Point, Point]], margin: float) -> Shape:
+def arrows(style: str, pairs: Sequence[tuple[Point, Point]], margin: float) -> Mark:
     """Arrows between centres, set `margin` to one side so that they pass the digits by."""
     lines = []
     for (x0, y0), (x1, y1) in pairs:
@@ -43,4 +43,4 @@ def arrows(style: str, pairs: Sequence[tuple[Point, Point]], margin: float) -> S
         lines.append(tuple((round(p.real, 1), round(p.imag, 1)) for p in foot))
         for tail in (start, end - unit * (4 + 3j), end - unit * (4 - 3j)):
             lines.append(tuple((round(p.real, 1), round(p.imag, 1)) for p in (tail, end)))
-    return Shape(style, tuple(lines))
+    return Mark(style, tuple(lines))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from kernelwalk.core.errors import InputError
 from kernelwalk.figures.options import FigureSpec, Format
 from kernelwalk.figures.subjects import AnyFigure, scene_of
-from kernelwalk.figures.writers.film import Film, film
+from kernelwalk.figures.writers.animation import Animation, animate
 
 
 class FileFormat(NamedTuple):
@@ -34,5 +34,7 @@ def export(spec: AnyFigure, suffix: Format) -> bytes:
     if isinstance(spec, FigureSpec) and spec.adjust:
         message = f"adjust gives controls to HTML only, not to {suffix}. Leave it out."
         raise InputError("adjust", message, {"adjust": ""})
-    write: Callable[[Film], bytes] = writer.write
-    return write(film(scene_of(spec), spec, still=suffix == "png", raster=suffix in ("png", "gif")))
+    write: Callable[[Animation], bytes] = writer.write
+    return write(
+        animate(scene_of(spec), spec, still=suffix == "png", raster=suffix in ("png", "gif"))
+    )

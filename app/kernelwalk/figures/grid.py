@@ -9,7 +9,7 @@ from typing import NamedTuple
 from kernelwalk.core import limits
 from kernelwalk.core.plan import ceil_div
 from kernelwalk.core.windows import Bools, Floats
-from kernelwalk.figures.scene import Form, Item, Moment, Point, Shape, Target, Text
+from kernelwalk.figures.scene import Item, Mark, Overlay, Point, Polygons, Target, Text
 
 LEGIBLE = 14
 """The height of the smallest cell that holds digits."""
@@ -117,7 +117,7 @@ class Grid:
         width, height, gap, heading = self._plane_size(scale)
         down = ceil_div(planes, across)
         self.headed = bool(heading)
-        self._patterns: dict[object, Form] = {}
+        self._patterns: dict[object, Polygons] = {}
         self.corners: list[Point] = []
         for plane in range(planes):
             row, col = (plane % down, plane // down) if self.oblique else divmod(plane, across)
@@ -135,8 +135,8 @@ class Grid:
             round(self.height / 2 + self.font / 3),
         )
         self._whole = all(type(n) is int for n in (self.stride, self.height, self.shear))
-        self.tile: Form = (self.block(1, 1, self.inset),)
-        self._spot = self.tile if self.tiled else self.frame("", self.cell(0)).form
+        self.tile: Polygons = (self.block(1, 1, self.inset),)
+        self._spot = self.tile if self.tiled else self.frame("", self.cell(0)).polygons
 
     @property
     def inset(self) -> float:
@@ -190,11 +190,11 @@ class Grid:
             (p * rows + r) * cols + c for p in cells.planes for r in cells.rows for c in cells.cols
         ]
 
-    def tiles(self, style: str, cells: Cells) -> Shape:
+    def tiles(self, style: str, cells: Cells) -> Mark:
         """Each cell on its own, or their bounding block where cells are too small to tell apart."""
         planes, rows, cols = cells
         if not (planes and rows and cols):
-            return Shape(style, (), ())
+            return Mark(style, (), ())
         if not self.tiled:
             return self.frame(style, cells)
         top, left = rows[0], cols[0]
@@ -211,21 +211,21 @@ class Grid:
             self._patterns[key] = tuple(
                 tuple([(x + dx, y + dy) for x, y in self.tile[0]]) for dx, dy in shifts
             )
-        return Shape(style, self._patterns[key], [self.corner(p, top, left) for p in planes])
+        return Mark(style, self._patterns[key], [self.corner(p, top, left) for p in planes])
 
-    def frame(self, style: str, cells: Cells, inset: float = 0) -> Shape:
+    def frame(self, style: str, cells: Cells, inset: float = 0) -> Mark:
         """One outline around the cells in each plane, never too small to see."""
         planes, rows, cols = cells
         if not (planes and rows and cols):
-            return Shape(style, (), ())
+            return Mark(style, (), ())
         key = down, across, _ = rows[-1] - rows[0] + 1, cols[-1] - cols[0] + 1, inset
         if key not in self._patterns:
             smallest = min(down * self.height, across * self.width)
             self._patterns[key] = (self.block(down, across, min(inset, (smallest - 4) / 2)),)
-        return Shape(style, self._patterns[key], [self.corner(p, rows[0], cols[0]) for p in planes])
+        return Mark(style, self._patterns[key], [self.corner(p, rows[0], cols[0]) for p in planes])
 
-    def scatter(self, style: str, flats: Iterable[int]) -> Shape:
-        return Shape(style, self._spot, self.corners_of(flats))
+    def scatter(self, style: str, flats: Iterable[int]) -> Mark:
+        return Mark(style, self._spot, self.corners_of(flats))
 
     def write(
         self, texts: Iterable[tuple[int, str]], ink: str = "text", bold: bool = False
@@ -245,7 +245,7 @@ class Grid:
         if flat >= self.count:
             return []
         x, y = corner = self.corner(*self.locate(flat))
-        tile = Shape(f"{self.role}-solid", self._spot, [corner])
+        tile = Mark(f"{self.role}-solid", self._spot, [corner])
         if not (self.labels and self.labelled):
             return [tile]
         label, (dx, dy) = self.labels.text(flat) if text is None else text, self._to_label
@@ -258,12 +258,12 @@ class Grid:
         text = self.labels.text
         return [self.tiles("kernel", cells), self.write((n, text(n)) for n in self.flats(cells))]
 
-    def cover_from(self, flat: int) -> Shape:
+    def cover_from(self, flat: int) -> Mark:
         """Hide this cell and all later ones."""
         planes, rows, cols = self.shape
         plane, row, col = self.locate(flat)
         if plane >= planes:
-            return Shape("cover", (), ())
+            return Mark("cover", (), ())
         width, height = self.stride, self.height
         lean, (x, y) = self.shear, self.corner(plane, row, col)
         right, left, below = x + (cols - col) * width, x - col * width, rows - row
@@ -277,9 +277,9 @@ class Grid:
         )
         whole = [(0, 0), (0, cols), (rows, cols), (rows, 0)]
         later = [tuple([self.corner(p, r, c) for r, c in whole]) for p in range(plane + 1, planes)]
-        return Shape("cover", (rest, *later))
+        return Mark("cover", (rest, *later))
 
-    def cover(self, hidden: Bools) -> Shape:
+    def cover(self, hidden: Bools) -> Mark:
         """Hide any cells, one polygon to each run in a row."""
         _, rows, cols = self.shape
         flags, corner, form = hidden.tobytes(), self.corner, []
@@ -289,11 +289,11 @@ class Grid:
                 form.append(
                     (corner(p, r, a), corner(p, r, b), corner(p, r + 1, b), corner(p, r + 1, a))
                 )
-        return Shape("cover", tuple(form))
+        return Mark("cover", tuple(form))
 
-    def target(self, name: str, moment: Callable[[int], Moment] | None = None) -> Target:
+    def target(self, name: str, overlay: Callable[[int], Overlay] | None = None) -> Target:
         spare = (self.stride - self.width) / 2
         corners = [(x - spare, y) for x, y in self.corners]
         return Target(
-            name, corners, *self.shape[1:], self.stride, (-self.shear, self.height), moment
+            name, corners, *self.shape[1:], self.stride, (-self.shear, self.height), overlay
         )

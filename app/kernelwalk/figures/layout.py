@@ -10,7 +10,7 @@ from typing import Protocol
 from kernelwalk.figures import lettering
 from kernelwalk.figures.grid import LEGIBLE, Grid
 from kernelwalk.figures.painting import paint
-from kernelwalk.figures.scene import Backdrop, Item, Point, Shape, Text
+from kernelwalk.figures.scene import Backdrop, Item, Mark, Point, Text
 
 FULL_WIDTH, NARROWEST = 720, 320
 TITLE = 24
@@ -40,7 +40,7 @@ class Sheet:
         return backdrop
 
 
-class Box(Protocol):
+class LayoutBox(Protocol):
     def size(self, scale: float) -> Point: ...
 
     def place(self, x: float, y: float, scale: float, sheet: Sheet) -> None: ...
@@ -112,7 +112,7 @@ class Sign:
 
     def place(self, x: float, y: float, scale: float, sheet: Sheet) -> None:
         self.centre = x, y = round(x + self.size(scale)[0] / 2), round(y + TITLE + 10)
-        star = Shape("sign", (_STAR,), [self.centre])
+        star = Mark("sign", (_STAR,), [self.centre])
         sheet.decorations.append(
             star if self.text == "⋆" else Text([(self.text, x, y + 6)], 20, "muted")
         )
@@ -125,7 +125,7 @@ class Space:
     """Room that grows with the cells, or that mirrors another box to keep its neighbour central."""
 
     cells: float = 0
-    like: Box | None = None
+    like: LayoutBox | None = None
 
     def size(self, scale: float) -> Point:
         return (self.like.size(scale)[0], 0) if self.like else (0, max(self.cells * scale, 20))
@@ -138,9 +138,9 @@ class Space:
 class Crown:
     """A box above a wider one, with room at its sides for the beams that join their top corners."""
 
-    box: Box
-    gap: Box
-    base: Box
+    box: LayoutBox
+    gap: LayoutBox
+    base: LayoutBox
 
     def size(self, scale: float) -> Point:
         width, height = self.box.size(scale)
@@ -157,9 +157,9 @@ class Crown:
 class Apart:
     """Two boxes that stand at the two ends of a third, or side by side if that is wider."""
 
-    left: Box
-    right: Box
-    base: Box
+    left: LayoutBox
+    right: LayoutBox
+    base: LayoutBox
 
     def size(self, scale: float) -> Point:
         left, right = self.left.size(scale), self.right.size(scale)
@@ -175,7 +175,7 @@ class Apart:
 class Row:
     along = 0
 
-    def __init__(self, *boxes: Box | None, gap: float = 12, align: float = 0.5) -> None:
+    def __init__(self, *boxes: LayoutBox | None, gap: float = 12, align: float = 0.5) -> None:
         self.boxes = [box for box in boxes if box is not None]
         self.gap, self.align = gap, align
 
@@ -201,13 +201,13 @@ class Column(Row):
     along = 1
 
 
-def _best(arrangements: Sequence[Box], room: Point, largest: int) -> tuple[Box, float]:
+def _best(arrangements: Sequence[LayoutBox], room: Point, largest: int) -> tuple[LayoutBox, float]:
     """The arrangement that allows the largest cells, and their size; 0 if none fits.
 
     Earlier arrangements are preferred: a later one has to give clearly larger cells.
     """
 
-    def fits(box: Box, scale: float) -> bool:
+    def fits(box: LayoutBox, scale: float) -> bool:
         needed = box.size(scale)
         return needed[0] <= room[0] and needed[1] <= room[1]
 
@@ -218,7 +218,7 @@ def _best(arrangements: Sequence[Box], room: Point, largest: int) -> tuple[Box, 
     return best, scale
 
 
-def fit(arrangements: Sequence[Box], width: int, note: str = "", largest: int = 56) -> Sheet:
+def fit(arrangements: Sequence[LayoutBox], width: int, note: str = "", largest: int = 56) -> Sheet:
     """Lay out the best of some arrangements, with a note beneath it."""
     room = width - 2 * _MARGIN
     lines = lettering.wrap(note, _NOTE_SIZE, room) if note else []

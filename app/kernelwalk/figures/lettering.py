@@ -82,7 +82,7 @@ def _signed(text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def brief(value: float) -> str:
+def format_cell(value: float) -> str:
     """For a cell: three significant digits, or a whole number of up to five."""
     value = round(value, 12) + 0.0 if abs(value) > 1e-9 else value + 0.0
     return _signed(f"{value:.0f}" if 1000 <= abs(value) < 1e5 else f"{value:.3g}")
@@ -90,12 +90,12 @@ def brief(value: float) -> str:
 
 @lru_cache(maxsize=4096)
 def is_short(value: float) -> bool:
-    """Whether `worked` writes this number without rounding it, a float's last bits aside."""
+    """Whether `format_term` writes this number without rounding it, a float's last bits aside."""
     return abs(value) < 1e9 and abs(round(value, 4) - value) <= abs(value) * 1e-12
 
 
 @lru_cache(maxsize=4096)
-def worked(value: float) -> str:
+def format_term(value: float) -> str:
     """For a sum: in full where that is short, and else to four digits."""
     if is_short(value):
         return _signed(f"{value + 0.0:.4f}".rstrip("0").rstrip("."))

@@ -5,7 +5,7 @@ import numpy as np
 from kernelwalk.core.windows import Bools, Floats
 from kernelwalk.figures import heat, lettering
 from kernelwalk.figures.grid import PLANE_NAME_SIZE, Grid
-from kernelwalk.figures.scene import Backdrop, Form, Item, Picture, Shape, Text
+from kernelwalk.figures.scene import Backdrop, Item, Mark, Picture, Polygons, Text
 from kernelwalk.figures.theme import LEVELS
 
 _WITHOUT_VALUE = ("padding", "inserted", "blank", "cover")
@@ -18,7 +18,7 @@ def paint(grid: Grid, onto: Backdrop) -> None:
         _picture(grid, onto)
     elif not grid.tiled:
         if grid.role != "text":
-            onto.under.append(Shape(grid.role, (grid.block(*grid.shape[1:]),), grid.corners))
+            onto.under.append(Mark(grid.role, (grid.block(*grid.shape[1:]),), grid.corners))
     elif (
         digits_gave_way
         and grid.shaded
@@ -48,7 +48,7 @@ def _flat(mask: Bools) -> list[int]:
     return list(np.flatnonzero(mask).tolist())
 
 
-def hatching(grid: Grid) -> Form:
+def hatching(grid: Grid) -> Polygons:
     """Diagonals across one tile."""
     (x0, y0), (x1, _), _, (x3, y3) = grid.tile[0]
     parts = (0.5, 1, 1.5) if grid.height < 30 else (1 / 3, 2 / 3, 1, 4 / 3, 5 / 3)
@@ -73,7 +73,7 @@ def _tile(grid: Grid, onto: Backdrop, kinds: dict[str, Bools]) -> None:
     if grid.fills_in:
         outlined = sorted(set(range(grid.count)).difference(unused))
         onto.over.append(grid.scatter(f"{grid.role}-edge", outlined))
-    onto.under.append(Shape("hatch", hatching(grid) if hatched else (), grid.corners_of(hatched)))
+    onto.under.append(Mark("hatch", hatching(grid) if hatched else (), grid.corners_of(hatched)))
     if grid.labels and grid.labelled:
         # An unread zero of padding says nothing that its hatching does not.
         silent = set(hatched).intersection(styled.get("padding", ()))
@@ -100,7 +100,7 @@ def _picture(grid: Grid, onto: Backdrop) -> None:
         for image, corner in zip(images, grid.corners, strict=True)
         if corner in corners
     )
-    onto.over.append(Shape(f"{grid.role}-edge", (grid.block(rows, cols),), corners))
+    onto.over.append(Mark(f"{grid.role}-edge", (grid.block(rows, cols),), corners))
 
 
 def _plane_names(grid: Grid) -> list[Item]:

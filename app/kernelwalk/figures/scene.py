@@ -10,15 +10,15 @@ from PIL import Image
 from kernelwalk.figures import lettering
 
 Point = tuple[float, float]
-Form = tuple[tuple[Point, ...], ...]
+Polygons = tuple[tuple[Point, ...], ...]
 """Polygons; one of two points is a line."""
 
 
-class Shape(NamedTuple):
+class Mark(NamedTuple):
     """One form, drawn at each of some places."""
 
     style: str
-    form: Form
+    polygons: Polygons
     at: Sequence[Point] = ((0, 0),)
 
 
@@ -47,18 +47,18 @@ class Picture(NamedTuple):
     down: Point
 
 
-Item = Shape | Text | Picture
+Item = Mark | Text | Picture
 
 
-class Moment(NamedTuple):
+class Overlay(NamedTuple):
     """All that differs from the backdrop at one step, or while a cell is pointed at.
 
-    Painting goes: the backdrop's `under`, `marks`, the backdrop's `over`, `tops`. Shapes that
-    glide come last in `marks` and first in `tops`.
+    Painting goes: the backdrop's `under`, `below`, the backdrop's `over`, `above`. Shapes that
+    glide come last in `below` and first in `above`.
     """
 
-    marks: list[Item]
-    tops: list[Item]
+    below: list[Item]
+    above: list[Item]
     caption: str
     edit: tuple[str, int, float] | None = None
     """The field, flat index and value of the number pointed at."""
@@ -70,7 +70,7 @@ class Backdrop(NamedTuple):
 
 
 class Target(NamedTuple):
-    """A grid that answers to pointing. Its cells, in row-major order, have consecutive moments."""
+    """A grid that answers to pointing. Its cells, in row-major order, have consecutive overlays."""
 
     name: str
     corners: Sequence[Point]
@@ -79,7 +79,7 @@ class Target(NamedTuple):
     cols: int
     cell_width: float
     down: Point
-    moment: Callable[[int], Moment] | None = None
+    overlay: Callable[[int], Overlay] | None = None
     """None where its cells are the steps themselves."""
 
     @property
@@ -95,14 +95,14 @@ class Scene:
     """Alt text."""
     draw_backdrop: Callable[[], Backdrop]
     steps: int
-    step: Callable[[int], Moment]
+    step: Callable[[int], Overlay]
     poster: int
     """The step that tells most on its own."""
     targets: list[Target] = field(default_factory=list)
     captioned: bool = True
     """Whether an export prints each step's caption."""
     check_whole: Callable[[], None] = lambda: None
-    """Refuses, before they are drawn, moments that would together take too long."""
+    """Refuses, before they are drawn, overlays that would together take too long."""
 
     @cached_property
     def backdrop(self) -> Backdrop:
@@ -112,21 +112,21 @@ class Scene:
     def _numbering(self) -> tuple[list[int], int]:
         firsts, total = [], self.steps
         for target in self.targets:
-            firsts.append(total if target.moment else 0)
-            total += target.cells if target.moment else 0
+            firsts.append(total if target.overlay else 0)
+            total += target.cells if target.overlay else 0
         return firsts, total
 
     @property
-    def first_moments(self) -> list[int]:
-        """Of each target. The steps come first, so step n is moment n."""
+    def first_overlays(self) -> list[int]:
+        """Of each target. The steps come first, so step n is overlay n."""
         return self._numbering[0]
 
     @property
-    def moments(self) -> int:
+    def overlays(self) -> int:
         return self._numbering[1]
 
-    def moment(self, index: int) -> Moment:
-        for target, first in zip(self.targets, self.first_moments, strict=True):
-            if target.moment and first <= index < first + target.cells:
-                return target.moment(index - first)
+    def overlay(self, index: int) -> Overlay:
+        for target, first in zip(self.targets, self.first_overlays, strict=True):
+            if target.overlay and first <= index < first + target.cells:
+                return target.overlay(index - first)
         return self.step(index)

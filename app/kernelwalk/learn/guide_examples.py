@@ -11,7 +11,7 @@ from markupsafe import Markup
 from kernelwalk.core import matrix, windows
 from kernelwalk.core.derivation import derivation
 from kernelwalk.core.errors import InputError
-from kernelwalk.core.lanes import Lane
+from kernelwalk.core.padded import PaddedAxis
 from kernelwalk.core.plan import Sizes, times
 from kernelwalk.core.values import Tensors
 from kernelwalk.core.windows import Floats
@@ -70,7 +70,7 @@ def _cells(rows: Iterable[Iterable[object]], ink: str) -> Markup:
 def _numbers(values: Floats, ink: str, decimals: int | None = None) -> Markup:
     def text(value: float) -> str:
         if decimals is None:
-            return lettering.worked(value)
+            return lettering.format_term(value)
         return f"{value:.{decimals}f}".replace("-", "−")
 
     return _cells((map(text, row) for row in values.reshape(-1, values.shape[-1]).tolist()), ink)
@@ -86,7 +86,7 @@ class LayerExample:
         self._spec = LayerSpec.parse(self.fields)
         self._plan = plan = resolve(self._spec)
         axis = plan.axes[-1]
-        self._lane = Lane(plan, axis)
+        self._padded_axis = PaddedAxis(plan, axis)
         self.i, self.o = Size(axis.input, "input"), Size(axis.output, "output")
         self.k, self.span = Size(axis.kernel, "kernel"), Size(axis.span, "kernel")
         self.s, self.d, self.a = axis.stride, axis.dilation, axis.output_padding
@@ -98,7 +98,7 @@ class LayerExample:
         self.stride = times([axis.stride for axis in plan.axes])
         self.in_channels, self.out_channels = plan.in_channels, plan.out_channels
         self.inputs, self.outputs = prod(plan.x_shape), prod(plan.y_shape)
-        self.positions, self.taps = prod(plan.walk), prod(plan.kernel)
+        self.positions, self.taps = prod(plan.position_shape), prod(plan.kernel)
         self.parameters, self.multiply_adds = plan.parameters, plan.multiply_adds
 
     def but(self, **changes: Any) -> "LayerExample":
@@ -119,20 +119,20 @@ class LayerExample:
     @property
     def starts(self) -> list[int]:
         """How far each window lies from the start of the padded input."""
-        return [self._lane.window(n)[0] for n in range(self.o)]
+        return [self._padded_axis.window(n)[0] for n in range(self.o)]
 
     @property
     def lead(self) -> int:
         """The zeros before the first input, also in a transposed layer's direct equivalent."""
-        return self._lane.lead
+        return self._padded_axis.lead
 
     @property
     def feeds(self) -> Markup:
-        return _cells([self._lane.coverage[0]], "input")
+        return _cells([self._padded_axis.coverage[0]], "input")
 
     @property
     def sees(self) -> Markup:
-        return _cells([self._lane.coverage[1]], "output")
+        return _cells([self._padded_axis.coverage[1]], "output")
 
     @cached_property
     def _tensors(self) -> Tensors:

@@ -14,7 +14,7 @@ from kernelwalk.figures.adjust import Control, controls
 from kernelwalk.figures.subjects import AnyFigure, parse_figure, scene_of
 from kernelwalk.figures.theme import CSS_PALETTE
 from kernelwalk.figures.writers import html, svg
-from kernelwalk.figures.writers.film import film
+from kernelwalk.figures.writers.animation import animate
 from kernelwalk.learn.guide_examples import LayerExample, NetworkExample, as_text
 from kernelwalk.spec.layer import LayerSpec
 from kernelwalk.templating import render
@@ -41,7 +41,7 @@ def _still(spec: AnyFigure, step: int | None) -> Markup:
     scene = scene_of(spec)
     if step is None:  # the last step has every output filled in
         step = scene.steps - 1 if scene.captioned else scene.poster
-    drawn = film(scene, spec.model_copy(update={"step": step}))
+    drawn = animate(scene, spec.model_copy(update={"step": step}))
     return Markup(svg.write(drawn._replace(palette=CSS_PALETTE)).decode())
 
 

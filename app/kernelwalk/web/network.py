@@ -6,9 +6,9 @@ from fastapi import Request, Response
 
 from kernelwalk.core.errors import InputError
 from kernelwalk.figures.options import PHONE_WIDTH
-from kernelwalk.figures.views.network import AXIS_NAMES, network_scene, traced
+from kernelwalk.figures.views.network.field import AXIS_NAMES, network_scene, traced
 from kernelwalk.figures.writers import player
-from kernelwalk.figures.writers.film import shortest_stride
+from kernelwalk.figures.writers.animation import min_every
 from kernelwalk.networks.presets import PRESETS
 from kernelwalk.networks.report import report
 from kernelwalk.spec.base import as_name
@@ -35,7 +35,7 @@ def _figure(state: State, narrow: bool) -> tuple[dict[str, Any], tuple[int | Non
         if (spec.step or 0) >= scene.steps:
             state.drop("step")
             spec = spec.model_copy(update={"step": None})
-        shown = {"scene": player.payload(scene, spec), "every": shortest_stride(scene)}
+        shown = {"scene": player.payload(scene, spec), "every": min_every(scene)}
     except InputError as error:
         shown = {"scene": None, "message": f"Too large to draw. {error.message}", "every": 1}
     return {"message": None, **shown}, traced(spec, network)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from kernelwalk.core.errors import InputError
-from kernelwalk.figures.views.network import NetworkFigureSpec, traced
+from kernelwalk.figures.views.network.field import NetworkFigureSpec, traced
 from kernelwalk.networks import editing
 from kernelwalk.networks.analysis import Network, analyse
 from kernelwalk.networks.graph import Graph, graph_of, linked

@@ -8,13 +8,13 @@ from kernelwalk.core.plan import Op, Plan
 from kernelwalk.figures.options import FigureSpec, View
 from kernelwalk.figures.scene import Scene
 from kernelwalk.figures.views import backward, coverage, matrix, patches, stamp, walk
-from kernelwalk.figures.views.parts import Parts
+from kernelwalk.figures.views.shared.context import ViewContext
 from kernelwalk.spec.tensors import tensors, with_dy
 
 
 class Entry(NamedTuple):
     title: str
-    build: Callable[[Parts], Scene]
+    build: Callable[[ViewContext], Scene]
     suits: Callable[[Op], bool] = lambda _: True
 
 
@@ -41,4 +41,4 @@ def layer_scene(spec: FigureSpec, plan: Plan) -> Scene:
     numbers = tensors(spec, plan)
     if spec.view == "backward" or spec.dy is not None:
         numbers = with_dy(numbers, spec.dy)
-    return VIEWS[spec.view].build(Parts(numbers, spec))
+    return VIEWS[spec.view].build(ViewContext(numbers, spec))

@@ -9,15 +9,15 @@ from kernelwalk.figures.grid import Grid
 from kernelwalk.figures.layout import Column, Panel, Row, fit
 from kernelwalk.figures.lettering import INPUT, OUTPUT, PLAIN
 from kernelwalk.figures.painting import shades
-from kernelwalk.figures.scene import Moment, Scene
-from kernelwalk.figures.views import naming
-from kernelwalk.figures.views.parts import Parts
+from kernelwalk.figures.scene import Overlay, Scene
+from kernelwalk.figures.views.shared import naming
+from kernelwalk.figures.views.shared.context import ViewContext
 
 
-def _count_grid(parts: Parts, counts: windows.Ints, role: str) -> Grid:
+def _count_grid(context: ViewContext, counts: windows.Ints, role: str) -> Grid:
     values = counts.astype(np.float64)
     kinds = shades(values, role, counts > 0) | {"blank": counts == 0, "hatch": counts == 0}
-    labels = None if parts.spec.labels == "none" else naming.number_labels(values)
+    labels = None if context.spec.labels == "none" else naming.number_labels(values)
     depth, height, width = counts.shape
     return Grid(
         (depth, height, width),
@@ -30,10 +30,13 @@ def _count_grid(parts: Parts, counts: windows.Ints, role: str) -> Grid:
     )
 
 
-def coverage(parts: Parts) -> Scene:
-    plan = parts.plan
-    reads, reaches = (windows.outer([lane.coverage[n] for lane in parts.lanes]) for n in (0, 1))
-    source, result = _count_grid(parts, reads, "input"), _count_grid(parts, reaches, "output")
+def coverage(context: ViewContext) -> Scene:
+    plan = context.plan
+    reads, reaches = (
+        windows.outer([padded_axis.coverage[n] for padded_axis in context.padded_axes])
+        for n in (0, 1)
+    )
+    source, result = _count_grid(context, reads, "input"), _count_grid(context, reaches, "output")
     panels = [
         Panel(
             grid,
@@ -60,24 +63,24 @@ def coverage(parts: Parts) -> Scene:
     if max(plan.in_channels, plan.out_channels) > 1:
         findings.append("counted for one pair of channels")
     sheet = fit(
-        [Row(*panels, gap=32), Column(*panels, gap=14)], parts.width, " · ".join(findings), 46
+        [Row(*panels, gap=32), Column(*panels, gap=14)], context.width, " · ".join(findings), 46
     )
     y_name, x_name = naming.indexed("y", (1, *plan.output)), naming.indexed("x", (1, *plan.input))
 
-    def step(output: int) -> Moment:
-        cells = parts.input_cells(output)
-        cells = cells._replace(planes=[z for z in cells.planes if z < parts.input[0]])
+    def step(output: int) -> Overlay:
+        cells = context.input_cells(output)
+        cells = cells._replace(planes=[z for z in cells.planes if z < context.input[0]])
         seen = counted(reaches.item(output), "real input")
         caption = f"{OUTPUT}{y_name(output)}{PLAIN} sees {INPUT}{seen}"
-        return Moment([], [source.tiles("kernel-ring", cells), *result.solid(output)], caption)
+        return Overlay([], [source.tiles("kernel-ring", cells), *result.solid(output)], caption)
 
-    def point_at_input(flat: int) -> Moment:
-        cells = parts.fed_by(flat)[0]
-        cells = cells._replace(planes=[z for z in cells.planes if z < parts.output[0]])
+    def point_at_input(flat: int) -> Overlay:
+        cells = context.fed_by(flat)[0]
+        cells = cells._replace(planes=[z for z in cells.planes if z < context.output[0]])
         caption = (
             f"{INPUT}{x_name(flat)}{PLAIN} is read by {OUTPUT}{counted(reads.item(flat), 'output')}"
         )
-        return Moment([], [result.tiles("kernel-ring", cells), *source.solid(flat)], caption)
+        return Overlay([], [result.tiles("kernel-ring", cells), *source.solid(flat)], caption)
 
     targets = [result.target("output"), source.target("input", point_at_input)]
-    return parts.scene(sheet, ", and ".join(findings[:2]) + ".", step, targets, parts.positions)
+    return context.scene(sheet, ", and ".join(findings[:2]) + ".", step, targets, context.positions)

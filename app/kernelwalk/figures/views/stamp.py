@@ -10,14 +10,14 @@ from kernelwalk.core.plan import Axis, times, uncropped_output
 from kernelwalk.core.values import Tensors
 from kernelwalk.figures import beams, lettering
 from kernelwalk.figures.grid import MOST_TILES, Cells, Grid, Labels
-from kernelwalk.figures.layout import Box, Column, Panel, Row, Sign, Space, fit
+from kernelwalk.figures.layout import Column, LayoutBox, Panel, Row, Sign, Space, fit
 from kernelwalk.figures.lettering import INPUT, KERNEL, OUTPUT, PLAIN, factor
 from kernelwalk.figures.painting import hatching
-from kernelwalk.figures.scene import Item, Moment, Scene, Shape
-from kernelwalk.figures.views import legend, pointing, timeline
-from kernelwalk.figures.views.parts import Parts
-from kernelwalk.figures.views.reading import central
-from kernelwalk.figures.views.running import MOST_TRACKED, RunningSums
+from kernelwalk.figures.scene import Item, Mark, Overlay, Scene
+from kernelwalk.figures.views.shared import legend, pointing, timeline
+from kernelwalk.figures.views.shared.context import ViewContext
+from kernelwalk.figures.views.shared.layer_index import central
+from kernelwalk.figures.views.shared.running_sums import MOST_TRACKED, RunningSums
 
 _MOST_LISTED, _LARGEST_STAMP = 25, 49
 
@@ -34,19 +34,19 @@ class Stamps:
     stamp: Grid | None = None
     counts: Grid | None = None
 
-    def __init__(self, parts: Parts) -> None:
-        self.parts, self.plan = parts, parts.plan
-        plan, tensors = parts.plan, parts.tensors
+    def __init__(self, context: ViewContext) -> None:
+        self.context, self.plan = context, context.plan
+        plan, tensors = context.plan, context.tensors
         assert tensors.w is not None
-        self.axes = [_uncropped(axis) for axis in parts.solid.axes]
+        self.axes = [_uncropped(axis) for axis in context.solid.axes]
         whole = replace(plan, axes=tuple(self.axes[-plan.rank :]), has_bias=False)
         windows.check_size(whole)
         self.whole = Tensors(whole, tensors.x, tensors.w)
         self.size = tuple(axis.output for axis in self.axes)
-        self.stamps = parts.shown_in * prod(parts.input)
+        self.stamps = context.shown_in * prod(context.input)
         self.kept = [
             range(axis.before - wide.before, axis.before - wide.before + axis.output)
-            for axis, wide in zip(parts.solid.axes, self.axes, strict=True)
+            for axis, wide in zip(context.solid.axes, self.axes, strict=True)
         ]
         self.finishing = [
             name
@@ -57,29 +57,29 @@ class Stamps:
             )
             if needed
         ]
-        cells = parts.shown_out * prod(self.size)
+        cells = context.shown_out * prod(self.size)
         self.running = None
         if whole.multiply_adds <= MOST_TRACKED and cells <= MOST_TILES:
             self.running = RunningSums(matrix.sparse(self.whole), tensors.x, cells, self.stamps)
-        self.table = parts.weight_table(reverse=plan.flip)
-        self.kernel = parts.kernel_grid(self.table, tensors.w)
-        self.input = parts.input_grid()
+        self.table = context.weight_table(reverse=plan.flip)
+        self.kernel = context.kernel_grid(self.table, tensors.w)
+        self.input = context.input_grid()
         sums = self.whole.y.reshape(-1, *self.size)
-        self.canvas = parts.channel_grid(
+        self.canvas = context.channel_grid(
             sums, "output", str, fills_in=True, labels=self._labels(sums, cells)
         )
-        self.output = parts.output_grid(fills_in=True) if self.finishing else None
+        self.output = context.output_grid(fills_in=True) if self.finishing else None
         self.sheet = fit(
             self._in_line() if plan.rank == 1 else self._in_rows(),
-            parts.width,
-            legend.note(parts, self._note()),
+            context.width,
+            legend.note(context, self._note()),
             46,
         )
 
     def _labels(self, sums: windows.Floats, cells: int) -> Labels | None:
-        parts, running = self.parts, self.running
-        if not parts.symbols:
-            labels = parts.labels(sums[: parts.shown_out], str)
+        context, running = self.context, self.running
+        if not context.symbols:
+            labels = context.labels(sums[: context.shown_out], str)
             return labels and labels._replace(widest=max(labels.widest, 1.5))
         if running is None:
             return Labels(lambda _: "", 1)
@@ -89,9 +89,9 @@ class Stamps:
     def _text(self, cell: int, step: int) -> str:
         running = self.running
         assert running is not None
-        if not self.parts.symbols:
+        if not self.context.symbols:
             return running.number(cell, step)
-        entries, name = running.entries(cell, step), self.parts.sums.x_name
+        entries, name = running.entries(cell, step), self.context.sums.x_name
         if len(entries) > 2 and (self.plan.rank > 1 or len(entries) > 3):
             return f"{len(entries)} terms"
         return (
@@ -105,11 +105,11 @@ class Stamps:
 
     def _canvas_panel(self, **options: bool) -> Panel:
         name = "Sum of stamps" if self.output else "Output"
-        return self.parts.panel(self.canvas, name, self.whole.plan.output, **options)
+        return self.context.panel(self.canvas, name, self.whole.plan.output, **options)
 
-    def _in_line(self) -> list[Box]:
+    def _in_line(self) -> list[LayoutBox]:
         """1-D: each input stands over its stamp, and the output under what it keeps."""
-        parts, axis, length = self.parts, self.axes[2], self.size[2]
+        context, axis, length = self.context, self.axes[2], self.size[2]
         grids = [self.input, self.canvas, *([self.output] if self.output else [])]
         self.input.indent, self.input.pitch = (axis.span - 1) / 2 - axis.before, axis.stride
         if self.output:
@@ -122,32 +122,32 @@ class Stamps:
         sums = timeline.with_numbers(self._canvas_panel(title_below=True), self.counts)
         result = None
         if self.output:
-            panel = parts.panel(self.output, "Output", self.plan.output, title_below=True)
+            panel = context.panel(self.output, "Output", self.plan.output, title_below=True)
             result = Column(Space(0), panel, gap=0)
         tower = Column(
-            parts.panel(self.input, "Input", self.plan.input),
+            context.panel(self.input, "Input", self.plan.input),
             Space(1.5),
             sums,
             result,
             gap=0,
             align=0,
         )
-        return [Column(parts.kernel_panel(self.kernel, flipped=self.plan.flip), tower, gap=4)]
+        return [Column(context.kernel_panel(self.kernel, flipped=self.plan.flip), tower, gap=4)]
 
-    def _in_rows(self) -> list[Box]:
-        parts, plan = self.parts, self.plan
-        source = parts.panel(self.input, "Input", plan.input)
-        kernel = parts.kernel_panel(self.kernel, flipped=plan.flip)
-        making: list[Box] = [source, Sign("×"), kernel]
-        if self.kernel.shape[0] == 1 and self.kernel.labels and parts.taps <= _LARGEST_STAMP:
-            blank = Labels(lambda _: "", 2.4 if parts.symbols else self.kernel.labels.widest + 1)
+    def _in_rows(self) -> list[LayoutBox]:
+        context, plan = self.context, self.plan
+        source = context.panel(self.input, "Input", plan.input)
+        kernel = context.kernel_panel(self.kernel, flipped=plan.flip)
+        making: list[LayoutBox] = [source, Sign("×"), kernel]
+        if self.kernel.shape[0] == 1 and self.kernel.labels and context.taps <= _LARGEST_STAMP:
+            blank = Labels(lambda _: "", 2.4 if context.symbols else self.kernel.labels.widest + 1)
             self.stamp = replace(self.kernel, labels=blank, values=None)
             making += [Sign("="), Panel(self.stamp, "Stamp")]
-        adding: list[Box] = [self._canvas_panel()]
+        adding: list[LayoutBox] = [self._canvas_panel()]
         if self.output:
             adding += [
                 Sign("→", self.finishing[0]),
-                parts.panel(self.output, "Output", plan.output),
+                context.panel(self.output, "Output", plan.output),
             ]
         stacked = Column(*(box for box in making if isinstance(box, Panel)), gap=6, align=0)
         return [
@@ -160,85 +160,85 @@ class Stamps:
         ]
 
     def _stamped(self, step: int) -> tuple[int, Cells]:
-        channel, *position = windows.unravel(step, (self.plan.in_channels, *self.parts.input))
+        channel, *position = windows.unravel(step, (self.plan.in_channels, *self.context.input))
         layers, rows, cols = (
             windows.taps(self.plan, a, n) for a, n in zip(self.axes, position, strict=True)
         )
         filters = [
-            f for f in range(self.parts.shown_out) if f in self.parts.filters_reading(channel)
+            f for f in range(self.context.shown_out) if f in self.context.filters_reading(channel)
         ]
         return channel, Cells([f * self.size[0] + z for f in filters for z in layers], rows, cols)
 
-    def step(self, step: int) -> Moment:
+    def step(self, step: int) -> Overlay:
         if step >= self.stamps:
             return self._finish(self.finishing[step - self.stamps])
-        parts = self.parts
+        context = self.context
         channel, hot = self._stamped(step)
-        marks: list[Item] = [self.canvas.tiles("kernel", hot)]
+        below: list[Item] = [self.canvas.tiles("kernel", hot)]
         texts: list[Item] = []
         if self.running:
-            marks, texts = self.running.draw(self.canvas, step, hot, self._text)
+            below, texts = self.running.draw(self.canvas, step, hot, self._text)
         if self.output and self.running:
-            marks.append(
+            below.append(
                 self.output.cover(np.ones(self.output.count, bool))._replace(style="faded")
             )
         frame = self.canvas.frame("frame", hot)
-        tops: list[Item] = [frame]
+        above: list[Item] = [frame]
         if self.plan.rank == 1 and hot.planes:
             tip = self.input.outline(step)
             feet = self.canvas.tiles("", hot) if self.axes[2].dilation > 1 else frame
-            marks.append(beams.curtain([tip], beams.outlines(feet)))
-        if self.kernel.shape[0] > parts.kernel[0]:
-            planes = parts.kernel_planes(
-                range(channel, channel + 1), parts.filters_reading(channel)
+            below.append(beams.curtain([tip], beams.outlines(feet)))
+        if self.kernel.shape[0] > context.kernel[0]:
+            planes = context.kernel_planes(
+                range(channel, channel + 1), context.filters_reading(channel)
             )
-            tops.append(self.kernel.frame("frame", planes))
+            above.append(self.kernel.frame("frame", planes))
         products = self._products(step, channel)
         if self.stamp:
             texts.append(self.stamp.write(enumerate(products)))
         listed = ", ".join(products[:_MOST_LISTED]) + ", …" * (len(products) > _MOST_LISTED)
-        scale = f"{INPUT}{factor(parts.sums.x_text(step))}{PLAIN}"
+        scale = f"{INPUT}{factor(context.sums.x_text(step))}{PLAIN}"
         caption = f"{scale} × {KERNEL}kernel{PLAIN} adds {KERNEL}{listed}"
-        edit = ("x", step, parts.tensors.x.item(step))
-        return Moment(marks, tops + texts + self.input.solid(step), caption, edit)
+        edit = ("x", step, context.tensors.x.item(step))
+        return Overlay(below, above + texts + self.input.solid(step), caption, edit)
 
     def _products(self, step: int, channel: int) -> list[str]:
-        parts, x, w = self.parts, self.parts.tensors.x.item(step), self.parts.tensors.w
+        context, x, w = self.context, self.context.tensors.x.item(step), self.context.tensors.w
         assert w is not None
         weights = self.table[channel][self.table[channel] >= 0][: _LARGEST_STAMP + 1].tolist()
-        if parts.symbols:
-            return [parts.sums.x_name(step) + matrix.weight_symbol(n) for n in weights]
-        return [lettering.brief(x * w.item(n)) for n in weights]
+        if context.symbols:
+            return [context.sums.x_name(step) + matrix.weight_symbol(n) for n in weights]
+        return [lettering.format_cell(x * w.item(n)) for n in weights]
 
-    def _finish(self, stage: str) -> Moment:
-        parts, plan, canvas, output = self.parts, self.plan, self.canvas, self.output
+    def _finish(self, stage: str) -> Overlay:
+        context, plan, canvas, output = self.context, self.plan, self.canvas, self.output
         assert output is not None
-        axes = parts.solid.axes
+        axes = context.solid.axes
         counts = [a.output - a.output_padding * (stage == "crop") for a in axes]
         layers, rows, cols = (kept[: max(n, 0)] for kept, n in zip(self.kept, counts, strict=True))
         kept = Cells(
-            [f * self.size[0] + z for f in range(parts.shown_out) for z in layers], rows, cols
+            [f * self.size[0] + z for f in range(context.shown_out) for z in layers], rows, cols
         )
-        marks: list[Item] = []
-        tops: list[Item] = [canvas.frame("frame", kept)]
+        below: list[Item] = []
+        above: list[Item] = [canvas.frame("frame", kept)]
         if self.stamp:  # the last one stays in sight
-            tops.append(self.stamp.write(enumerate(self._products(self.stamps - 1, 0))))
+            above.append(self.stamp.write(enumerate(self._products(self.stamps - 1, 0))))
         if canvas.tiled and output.tiled:
             dropped = sorted(set(range(canvas.count)).difference(canvas.flats(kept)))
-            marks += [
+            below += [
                 canvas.scatter("faded", dropped),
-                Shape("hatch", hatching(canvas), canvas.corners_of(dropped)),
+                Mark("hatch", hatching(canvas), canvas.corners_of(dropped)),
             ]
-            added = np.ones((parts.shown_out, *parts.output), bool)
+            added = np.ones((context.shown_out, *context.output), bool)
             added[(slice(None), *(slice(max(a.output - a.output_padding, 0)) for a in axes))] = (
                 False
             )
             if stage != "bias" and plan.has_bias:
-                marks.append(output.cover(np.ones_like(added)))
+                below.append(output.cover(np.ones_like(added)))
             elif stage == "crop":
-                marks.append(output.cover(added))
+                below.append(output.cover(added))
             elif stage == "pad":
-                tops.append(output.scatter("kernel-ring", np.flatnonzero(added).tolist()))
+                above.append(output.scatter("kernel-ring", np.flatnonzero(added).tolist()))
         crop = " and ".join(dict.fromkeys(f"{a.before} before, {a.after} after" for a in plan.axes))
         cropped = times([max(n, 0) for n in counts[-plan.rank :]])
         extra = " and ".join(dict.fromkeys(str(a.output_padding) for a in plan.axes))
@@ -247,31 +247,31 @@ class Stamps:
             "pad": f"Output padding keeps {extra} more at the end: {OUTPUT}{times(plan.output)}",
             "bias": f"Last, each output channel adds its {KERNEL}bias",
         }
-        return Moment(marks, tops, captions[stage])
+        return Overlay(below, above, captions[stage])
 
     def scene(self) -> Scene:
-        parts = self.parts
+        context = self.context
         result = self.output or self.canvas
 
-        def point_at_output(flat: int) -> Moment:
-            return Moment(
+        def point_at_output(flat: int) -> Overlay:
+            return Overlay(
                 [],
-                self.input.touch(parts.input_cells(flat)) + result.solid(flat),
-                parts.sums(flat),
+                self.input.touch(context.input_cells(flat)) + result.solid(flat),
+                context.sums(flat),
             )
 
-        weight = pointing.at_weight(parts, self.kernel, self.table, self.input, stamps=True)
+        weight = pointing.at_weight(context, self.kernel, self.table, self.input, stamps=True)
         targets = [
             self.input.target("input"),
             result.target("output", point_at_output),
             self.kernel.target("kernel", weight),
         ]
-        middle = central(parts.input)
+        middle = central(context.input)
         shows = "Each input stamps a scaled copy of the kernel, and the stamps add up."
-        return parts.scene(
+        return context.scene(
             self.sheet, shows, self.step, targets, self.stamps + len(self.finishing), middle
         )
 
 
-def stamp(parts: Parts) -> Scene:
-    return Stamps(parts).scene()
+def stamp(context: ViewContext) -> Scene:
+    return Stamps(context).scene()

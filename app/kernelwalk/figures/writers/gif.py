@@ -1,4 +1,4 @@
-"""GIF with one palette for the whole film, and in each frame only the pixels that changed."""
+"""GIF with one palette for the whole animation, and in each frame only the pixels that changed."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from PIL import GifImagePlugin, Image
 
 from kernelwalk.figures.scene import Picture
-from kernelwalk.figures.writers.film import Film
+from kernelwalk.figures.writers.animation import Animation
 from kernelwalk.figures.writers.raster import Painter
 
 _UNCHANGED = 0
@@ -58,19 +58,19 @@ class _Palette:
         return indices
 
 
-def write(film: Film) -> bytes:
-    painter = Painter(film)
-    chosen = {0, film.poster, len(film.frames) - 1}
-    samples = {n: _pixels(painter.frame(film.frames[n])) for n in sorted(chosen)}
-    shaded = any(isinstance(item, Picture) for item in film.backdrop.under)
+def write(animation: Animation) -> bytes:
+    painter = Painter(animation)
+    chosen = {0, animation.poster, len(animation.frames) - 1}
+    samples = {n: _pixels(painter.frame(animation.frames[n])) for n in sorted(chosen)}
+    shaded = any(isinstance(item, Picture) for item in animation.backdrop.under)
     palette = _Palette(list(samples.values()), 256 if shaded else 64)
     previous = samples[0]
     first = Image.fromarray(palette(previous))
     first.putpalette(bytes(3) + palette.colours.tobytes())
-    timing: dict[str, Any] = {"duration": round(100 / film.fps) * 10, "disposal": 1}
+    timing: dict[str, Any] = {"duration": round(100 / animation.fps) * 10, "disposal": 1}
     parts = GifImagePlugin.getheader(first, info={"loop": 0, "optimize": False})[0]
     parts += GifImagePlugin.getdata(first, **timing)
-    for n, frame in enumerate(film.frames[1:], start=1):
+    for n, frame in enumerate(animation.frames[1:], start=1):
         pixels = samples[n] if n in samples else _pixels(painter.frame(frame))
         changed = pixels != previous
         rows, cols = np.flatnonzero(changed.any(axis=1)), np.flatnonzero(changed.any(axis=0))

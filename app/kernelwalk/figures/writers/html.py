@@ -62,7 +62,7 @@ def bundle(spec: AnyFigure) -> str:
     states = _states(spec, adjustable)
     start = "|".join(control["value"] for control in adjustable)
     scenes: dict[str, tuple[AnyFigure, Scene]] = {}
-    packed, moments = {}, 0
+    packed, overlays = {}, 0
     for key, state in states.items():
         try:
             if isinstance(state, InputError):
@@ -73,10 +73,12 @@ def bundle(spec: AnyFigure) -> str:
                 raise
             packed[key] = _packed({"detail": [{"msg": error.message}]})
         else:
-            moments += scenes[key][1].moments
-            limits.MOMENTS.check(moments, "adjust" if adjustable else "input", _TOO_LARGE)
+            overlays += scenes[key][1].overlays
+            limits.OVERLAYS.check(overlays, "adjust" if adjustable else "input", _TOO_LARGE)
             scenes[key][1].check_whole()
-    if spec.width is None and moments <= limits.MOMENTS.most // 8:  # room for a phone's layout too
+    if (
+        spec.width is None and overlays <= limits.OVERLAYS.most // 8
+    ):  # room for a phone's layout too
         for key, (state, _) in list(scenes.items()):
             scenes[f"narrow:{key}"] = (
                 state,

@@ -7,7 +7,7 @@ from html import escape
 from io import BytesIO
 
 from kernelwalk.figures import lettering
-from kernelwalk.figures.scene import Form, Item, Picture, Shape, Text
+from kernelwalk.figures.scene import Item, Mark, Picture, Polygons, Text
 from kernelwalk.figures.theme import DASH, STYLES, Palette
 
 ROOT_ATTRIBUTES = (
@@ -16,7 +16,7 @@ ROOT_ATTRIBUTES = (
 )
 
 
-def _relative(form: Form) -> str:
+def _relative(form: Polygons) -> str:
     """Path data that continues from wherever the pen stands, and so serves every copy."""
     parts: list[str] = []
     pen_x = pen_y = 0
@@ -42,7 +42,7 @@ def _template(corners: int) -> str:
     return "M" + " ".join(["%s %s"] * corners) + "z" * (corners > 2)
 
 
-def _absolute(form: Form) -> str:
+def _absolute(form: Polygons) -> str:
     return "".join([_template(len(polygon)) % sum(polygon, ()) for polygon in form])
 
 
@@ -50,7 +50,7 @@ class Markup:
     def __init__(self, palette: Palette) -> None:
         self.palette = palette
         self._styles: dict[str, str] = {}
-        self._forms: dict[int, tuple[Form, str]] = {}
+        self._forms: dict[int, tuple[Polygons, str]] = {}
         self._inks = [
             (mark, f'</tspan><tspan fill="{palette[ink]}">') for mark, ink in lettering.INKS.items()
         ]
@@ -58,8 +58,8 @@ class Markup:
     def __call__(self, items: Iterable[Item]) -> str:
         parts = []
         for item in items:
-            if isinstance(item, Shape):
-                if item.at and item.form:
+            if isinstance(item, Mark):
+                if item.at and item.polygons:
                     parts.append(f'<path {self.style(item.style)} d="{self.path(item)}"/>')
             else:
                 parts.append(self._text(item) if isinstance(item, Text) else self._image(item))
@@ -76,7 +76,7 @@ class Markup:
             self._styles[name] = text
         return self._styles[name]
 
-    def path(self, shape: Shape) -> str:
+    def path(self, shape: Mark) -> str:
         _, form, places = shape
         if places == ((0, 0),):
             return _absolute(form)

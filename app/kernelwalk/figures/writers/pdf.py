@@ -13,9 +13,9 @@ from reportlab.pdfgen.canvas import Canvas
 
 from kernelwalk.figures import lettering
 from kernelwalk.figures.heat import on_paper
-from kernelwalk.figures.scene import Item, Picture, Shape, Text
+from kernelwalk.figures.scene import Item, Mark, Picture, Text
 from kernelwalk.figures.theme import DASH, STYLES, Palette
-from kernelwalk.figures.writers.film import Film
+from kernelwalk.figures.writers.animation import Animation
 
 POINTS_PER_PIXEL = 0.75
 _NON_ZERO = 1
@@ -30,10 +30,10 @@ def _font(bold: bool) -> str:
     return name
 
 
-def _shape(canvas: Canvas, shape: Shape, palette: Palette) -> None:
+def _shape(canvas: Canvas, shape: Mark, palette: Palette) -> None:
     style, path = STYLES[shape.style], canvas.beginPath()
     for x, y in shape.at:
-        for (dx, dy), *rest in shape.form:
+        for (dx, dy), *rest in shape.polygons:
             path.moveTo(x + dx, -y - dy)
             for dx, dy in rest:
                 path.lineTo(x + dx, -y - dy)
@@ -70,42 +70,42 @@ def _draw(canvas: Canvas, items: Iterable[Item], palette: Palette) -> None:
             _text(canvas, item, palette)
         elif isinstance(item, Picture):
             _picture(canvas, item, palette["paper"])
-        elif item.at and item.form:
+        elif item.at and item.polygons:
             _shape(canvas, item, palette)
         canvas.restoreState()
 
 
-def write(film: Film) -> bytes:
-    file, scale = BytesIO(), (film.zoom or 1) * POINTS_PER_PIXEL
-    size = film.width * scale, film.height * scale
+def write(animation: Animation) -> bytes:
+    file, scale = BytesIO(), (animation.zoom or 1) * POINTS_PER_PIXEL
+    size = animation.width * scale, animation.height * scale
     with _FONT_LOCK:
         # Without a font of ours from the start, each page would name one that is not embedded.
         options: dict[str, Any] = {"initialFontName": _font(False), "pageCompression": 1}
         canvas = Canvas(file, size, invariant=True, **options)
-        canvas.setTitle(film.description)
+        canvas.setTitle(animation.description)
         canvas.setCreator("Kernelwalk")
         canvas.setAuthor("")
         canvas.setSubject("")
         # The backdrop is stored once, as two forms. A form cannot hold reportlab's transparency.
         shared = {
             name: items
-            for name, items in film.backdrop._asdict().items()
-            if all(not isinstance(item, Shape) or STYLES[item.style].opacity == 1 for item in items)
+            for name, items in animation.backdrop._asdict().items()
+            if all(not isinstance(item, Mark) or STYLES[item.style].opacity == 1 for item in items)
         }
         for name, items in shared.items():
-            canvas.beginForm(name, 0, -film.height, film.width, 0)
-            _draw(canvas, items, film.palette)
+            canvas.beginForm(name, 0, -animation.height, animation.width, 0)
+            _draw(canvas, items, animation.palette)
             canvas.endForm()
-        for frame in film.frames:
+        for frame in animation.frames:
             canvas.transform(scale, 0, 0, scale, 0, size[1])
-            canvas.setFillColor(film.palette["paper"])
-            canvas.rect(0, -film.height, film.width, film.height, stroke=0, fill=1)
-            for name, moving in (("under", frame.marks), ("over", frame.tops)):
+            canvas.setFillColor(animation.palette["paper"])
+            canvas.rect(0, -animation.height, animation.width, animation.height, stroke=0, fill=1)
+            for name, moving in (("under", frame.below), ("over", frame.above)):
                 if name in shared:
                     canvas.doForm(name)
                 else:
-                    _draw(canvas, getattr(film.backdrop, name), film.palette)
-                _draw(canvas, moving, film.palette)
+                    _draw(canvas, getattr(animation.backdrop, name), animation.palette)
+                _draw(canvas, moving, animation.palette)
             canvas.showPage()
         canvas.save()
     return file.getvalue()

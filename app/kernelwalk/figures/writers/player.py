@@ -9,13 +9,13 @@ from typing import Any
 from kernelwalk import assets
 from kernelwalk.figures import lettering
 from kernelwalk.figures.options import Look
-from kernelwalk.figures.scene import Item, Scene, Shape
+from kernelwalk.figures.scene import Item, Mark, Scene
 from kernelwalk.figures.theme import CSS_PALETTE, CSS_VARIABLES, STYLES
-from kernelwalk.figures.writers.film import check_step
+from kernelwalk.figures.writers.animation import check_step
 from kernelwalk.figures.writers.markup import Markup
 
 PAGE = 16
-"""Moments that the player fetches at a time."""
+"""Overlays that the player fetches at a time."""
 _SPANS = [(mark, f'</span><span class="{ink}">') for mark, ink in lettering.INKS.items()]
 
 
@@ -36,9 +36,9 @@ def _caption(text: str) -> str:
     return f"<span><span>{text}</span></span>"
 
 
-def _bearings(shape: Shape) -> list[float]:
+def _bearings(shape: Mark) -> list[float]:
     """The highest point of a shape, and the way to its lowest: what the player glides it by."""
-    points = [(y, x) for polygon in shape.form for x, y in polygon]
+    points = [(y, x) for polygon in shape.polygons for x, y in polygon]
     (top, top_x), (low, low_x) = min(points), max(points)
     (x, y), (last_x, last_y) = shape.at[0], shape.at[-1]
     return [top_x + x, top + y, low_x + last_x - top_x - x, low + last_y - top - y]
@@ -49,29 +49,29 @@ def _layer(items: list[Item], markup: Markup) -> list[Any]:
     still: list[Item] = []
     gliding = []
     for item in items:
-        if isinstance(item, Shape) and STYLES[item.style].glides and item.form and item.at:
+        if isinstance(item, Mark) and STYLES[item.style].glides and item.polygons and item.at:
             gliding.append([markup([item]), _bearings(item)])
         else:
             still.append(item)
     return [markup(still), gliding]
 
 
-def moments(scene: Scene, indices: Iterable[int], markup: Markup) -> dict[int, Any]:
+def overlays(scene: Scene, indices: Iterable[int], markup: Markup) -> dict[int, Any]:
     drawn = {}
     for index in indices:
-        marks, tops, caption, edit = scene.moment(index)
-        drawn[index] = [_layer(marks, markup), _layer(tops, markup), _caption(caption), edit]
+        below, above, caption, edit = scene.overlay(index)
+        drawn[index] = [_layer(below, markup), _layer(above, markup), _caption(caption), edit]
     return drawn
 
 
 def page(scene: Scene, number: int) -> dict[int, Any]:
-    return moments(
-        scene, range(number * PAGE, min((number + 1) * PAGE, scene.moments)), Markup(CSS_PALETTE)
+    return overlays(
+        scene, range(number * PAGE, min((number + 1) * PAGE, scene.overlays)), Markup(CSS_PALETTE)
     )
 
 
 def payload(scene: Scene, look: Look, whole: bool = False) -> dict[str, Any]:
-    """Unless `whole`, only the moments needed to start: the player fetches the rest."""
+    """Unless `whole`, only the overlays needed to start: the player fetches the rest."""
     check_step(scene, look.step)
     markup = Markup(CSS_PALETTE)
     return {
@@ -97,9 +97,11 @@ def payload(scene: Scene, look: Look, whole: bool = False) -> dict[str, Any]:
                 "down": target.down,
                 "first": first,
             }
-            for target, first in zip(scene.targets, scene.first_moments, strict=True)
+            for target, first in zip(scene.targets, scene.first_overlays, strict=True)
         ],
-        "moments": moments(
-            scene, range(scene.moments) if whole else sorted({look.step or 0, scene.poster}), markup
+        "moments": overlays(
+            scene,
+            range(scene.overlays) if whole else sorted({look.step or 0, scene.poster}),
+            markup,
         ),
     }

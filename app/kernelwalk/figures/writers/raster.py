@@ -8,9 +8,9 @@ from itertools import pairwise
 from PIL import Image, ImageDraw
 
 from kernelwalk.figures import lettering
-from kernelwalk.figures.scene import Form, Item, Moment, Picture, Point, Shape, Text
+from kernelwalk.figures.scene import Item, Mark, Overlay, Picture, Point, Polygons, Text
 from kernelwalk.figures.theme import DASH, STYLES, Style, rgb
-from kernelwalk.figures.writers.film import RASTER_ZOOM, Film
+from kernelwalk.figures.writers.animation import RASTER_ZOOM, Animation
 
 _PHASES = 4
 """Places within a pixel at which a form or a glyph can start."""
@@ -58,30 +58,30 @@ def _inked_bands(layer: Image.Image) -> Iterator[Sprite]:
 
 
 class Painter:
-    def __init__(self, film: Film) -> None:
-        self.film, self.zoom = film, film.zoom or RASTER_ZOOM
-        self.size = round(film.width * self.zoom), round(film.height * self.zoom)
+    def __init__(self, animation: Animation) -> None:
+        self.animation, self.zoom = animation, animation.zoom or RASTER_ZOOM
+        self.size = round(animation.width * self.zoom), round(animation.height * self.zoom)
         self.samples = 4 if self.zoom < 1.5 else 3 if self.zoom < 3 else 2
-        self.colours = {name: rgb(colour) for name, colour in film.palette.items()}
+        self.colours = {name: rgb(colour) for name, colour in animation.palette.items()}
         self._sprites: dict[object, Sprite] = {}
         self._kept = 0
         self.under = Image.new("RGB", self.size, self.colours["paper"])
-        self.draw(self.under, film.backdrop.under)
+        self.draw(self.under, animation.backdrop.under)
         over = Image.new("RGBA", self.size)
-        self.draw(over, film.backdrop.over)
+        self.draw(over, animation.backdrop.over)
         self.over = list(_inked_bands(over))
 
-    def frame(self, moment: Moment) -> Image.Image:
+    def frame(self, overlay: Overlay) -> Image.Image:
         image = self.under.copy()
-        self.draw(image, moment.marks)
+        self.draw(image, overlay.below)
         for band, left, top in self.over:
             image.paste(band, (left, top), band)
-        self.draw(image, moment.tops)
+        self.draw(image, overlay.above)
         return image
 
     def draw(self, image: Image.Image, items: Iterable[Item]) -> None:
         for item in items:
-            if isinstance(item, Shape):
+            if isinstance(item, Mark):
                 self._shape(image, item)
             elif isinstance(item, Text):
                 self._text(image, item)
@@ -99,24 +99,24 @@ class Painter:
             self._sprites, self._kept = {}, 0
         self._sprites[key] = sprite
 
-    def _shape(self, image: Image.Image, shape: Shape) -> None:
+    def _shape(self, image: Image.Image, shape: Mark) -> None:
         style = STYLES[shape.style]
-        for x, y in shape.at if shape.form else ():
+        for x, y in shape.at if shape.polygons else ():
             left, across = divmod(round(x * self.zoom * _PHASES), _PHASES)
             top, down = divmod(round(y * self.zoom * _PHASES), _PHASES)
             for colour, outline in ((style.fill, False), (style.stroke, True)):
                 if colour:
-                    key = (shape.form, shape.style, outline, across, down)
+                    key = (shape.polygons, shape.style, outline, across, down)
                     if key not in self._sprites:
                         self._keep(
                             key,
                             self._mask(
-                                shape.form, style, outline, (across / _PHASES, down / _PHASES)
+                                shape.polygons, style, outline, (across / _PHASES, down / _PHASES)
                             ),
                         )
                     self._paste(image, colour, self._sprites[key], left, top)
 
-    def _mask(self, form: Form, style: Style, outline: bool, phase: Point) -> Sprite:
+    def _mask(self, form: Polygons, style: Style, outline: bool, phase: Point) -> Sprite:
         zoom, samples = self.zoom, self.samples
         xs, ys = zip(*(point for polygon in form for point in polygon), strict=True)
         margin = style.width * zoom + 2
@@ -192,7 +192,7 @@ class Painter:
         image.paste(placed, (left, top), placed)
 
 
-def write(film: Film) -> bytes:
+def write(animation: Animation) -> bytes:
     file = BytesIO()
-    Painter(film).frame(film.frames[0]).save(file, "PNG", compress_level=4)
+    Painter(animation).frame(animation.frames[0]).save(file, "PNG", compress_level=4)
     return file.getvalue()

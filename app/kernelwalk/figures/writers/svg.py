@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from html import escape
 
-from kernelwalk.figures.scene import Item, Shape
+from kernelwalk.figures.scene import Item, Mark
 from kernelwalk.figures.theme import STYLES
-from kernelwalk.figures.writers.film import Film
+from kernelwalk.figures.writers.animation import Animation
 from kernelwalk.figures.writers.markup import ROOT_ATTRIBUTES, Markup
 
 _GLIDE = 0.3
@@ -17,20 +17,20 @@ _REDUCED_MOTION = (
 
 
 class _Animator:
-    def __init__(self, film: Film, markup: Markup) -> None:
-        self.film, self.markup = film, markup
-        count = len(film.frames)
-        self.loop = f'dur="{count / film.fps:.3f}s" repeatCount="indefinite"'
+    def __init__(self, animation: Animation, markup: Markup) -> None:
+        self.animation, self.markup = animation, markup
+        count = len(animation.frames)
+        self.loop = f'dur="{count / animation.fps:.3f}s" repeatCount="indefinite"'
         times = [f"{(n + part) / count:.5g}" for n in range(count) for part in (0, _GLIDE)]
         self.key_times = ";".join([*times, "1"])
 
     def layer(self, frames: Sequence[list[Item]], glides_first: bool) -> str:
         """Marks that keep their make-up glide. All else goes on a strip that jumps along."""
-        gliding: list[list[Shape]] = [[] for _ in frames]
+        gliding: list[list[Mark]] = [[] for _ in frames]
         jumping: list[list[Item]] = [[] for _ in frames]
         for items, glides, jumps in zip(frames, gliding, jumping, strict=True):
             for item in items:
-                if isinstance(item, Shape) and STYLES[item.style].glides:
+                if isinstance(item, Mark) and STYLES[item.style].glides:
                     glides.append(item)
                 else:
                     jumps.append(item)
@@ -45,25 +45,25 @@ class _Animator:
     def _strip(self, frames: Sequence[list[Item]]) -> str:
         if not any(frames):
             return ""
-        pitch = 4 * self.film.height  # well clear of the view, however it is letterboxed
+        pitch = 4 * self.animation.height  # well clear of the view, however it is letterboxed
         cells = [
             f'<g transform="translate(0 {n * pitch})">{self.markup(items)}</g>'
             for n, items in enumerate(frames)
         ]
         shifts = ";".join([f"0 {-n * pitch}" for n in range(len(frames))])
         return (
-            f'<g transform="translate(0 {-self.film.poster * pitch})">'
+            f'<g transform="translate(0 {-self.animation.poster * pitch})">'
             '<animateTransform attributeName="transform" '
             f'calcMode="discrete" values="{shifts}" {self.loop}/>{"".join(cells)}</g>'
         )
 
-    def _track(self, shapes: Sequence[Shape]) -> str:
+    def _track(self, shapes: Sequence[Mark]) -> str:
         """One path that takes each of these places in turn, or nothing if it cannot."""
-        poster = shapes[self.film.poster]
-        make_up = {(shape.style, len(shape.at), len(shape.form)) for shape in shapes}
+        poster = shapes[self.animation.poster]
+        make_up = {(shape.style, len(shape.at), len(shape.polygons)) for shape in shapes}
         if len(make_up) > 1 or not poster.at:
             return ""
-        if len(poster.at) == 1 and all(shape.form is poster.form for shape in shapes):
+        if len(poster.at) == 1 and all(shape.polygons is poster.polygons for shape in shapes):
             x, y = poster.at[0]
             element, attribute = "animateTransform", "transform"
             values = [
@@ -80,25 +80,27 @@ class _Animator:
         )
 
 
-def write(film: Film) -> bytes:
-    markup = Markup(film.palette)
-    poster = film.frames[film.poster]
-    marks, tops, style = markup(poster.marks), markup(poster.tops), ""
-    if len(film.frames) > 1:
-        animator, style = _Animator(film, markup), _REDUCED_MOTION
-        marks, tops = (
+def write(animation: Animation) -> bytes:
+    markup = Markup(animation.palette)
+    poster = animation.frames[animation.poster]
+    below, above, style = markup(poster.below), markup(poster.above), ""
+    if len(animation.frames) > 1:
+        animator, style = _Animator(animation, markup), _REDUCED_MOTION
+        below, above = (
             f'<g class="kw-still" display="none">{still}</g><g class="kw-moving">{moving}</g>'
             for still, moving in (
-                (marks, animator.layer([frame.marks for frame in film.frames], False)),
-                (tops, animator.layer([frame.tops for frame in film.frames], True)),
+                (below, animator.layer([frame.below for frame in animation.frames], False)),
+                (above, animator.layer([frame.above for frame in animation.frames], True)),
             )
         )
-    zoom = film.zoom or 1
+    zoom = animation.zoom or 1
     return (
         '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
-        f'width="{round(film.width * zoom)}" height="{round(film.height * zoom)}" '
-        f'viewBox="0 0 {film.width} {film.height}" role="img" {ROOT_ATTRIBUTES}>'
-        f"<title>{escape(film.description)}</title>{style}"
-        f'<rect width="{film.width}" height="{film.height}" fill="{film.palette["paper"]}"/>'
-        f"{markup(film.backdrop.under)}{marks}{markup(film.backdrop.over)}{tops}</svg>"
+        f'width="{round(animation.width * zoom)}" height="{round(animation.height * zoom)}" '
+        f'viewBox="0 0 {animation.width} {animation.height}" role="img" {ROOT_ATTRIBUTES}>'
+        f"<title>{escape(animation.description)}</title>{style}"
+        f'<rect width="{animation.width}" height="{animation.height}" '
+        f'fill="{animation.palette["paper"]}"/>'
+        f"{markup(animation.backdrop.under)}{below}"
+        f"{markup(animation.backdrop.over)}{above}</svg>"
     ).encode()

@@ -9,9 +9,9 @@ from functools import partial
 
 from kernelwalk.figures import lettering
 from kernelwalk.figures.heat import on_paper
-from kernelwalk.figures.scene import Item, Picture, Shape, Text
+from kernelwalk.figures.scene import Item, Mark, Picture, Text
 from kernelwalk.figures.theme import DASH, STYLES
-from kernelwalk.figures.writers.film import Film
+from kernelwalk.figures.writers.animation import Animation
 from kernelwalk.figures.writers.pdf import POINTS_PER_PIXEL
 
 _MATHS = {
@@ -70,7 +70,7 @@ def _colour(name: str) -> str:
     return "kw" + name.replace("-", "")
 
 
-def _shape(shape: Shape, scale: float) -> list[str]:
+def _shape(shape: Mark, scale: float) -> list[str]:
     style, options = STYLES[shape.style], []
     if style.fill:
         options += [f"fill={_colour(style.fill)}", f"fill opacity={style.opacity:.2f}"]
@@ -85,10 +85,10 @@ def _shape(shape: Shape, scale: float) -> list[str]:
         + "\n".join(
             "--".join(f"({x + dx:.1f},{y + dy:.1f})" for dx, dy in polygon)
             + "--cycle" * (len(polygon) > 2)
-            for polygon in shape.form
+            for polygon in shape.polygons
         )
         + ";"
-        for x, y in (shape.at if shape.form else ())
+        for x, y in (shape.at if shape.polygons else ())
     ]
 
 
@@ -127,19 +127,19 @@ def _picture(picture: Picture, scale: float, paper: str) -> list[str]:
 def _draw(items: Iterable[Item], scale: float, paper: str) -> list[str]:
     lines = []
     for item in items:
-        if isinstance(item, Shape):
+        if isinstance(item, Mark):
             lines += _shape(item, scale)
         else:
             lines += _text(item, scale) if isinstance(item, Text) else _picture(item, scale, paper)
     return lines
 
 
-def write(film: Film) -> bytes:
-    scale = (film.zoom or 1) * POINTS_PER_PIXEL
-    draw = partial(_draw, scale=scale, paper=film.palette["paper"])
-    width, height = f"{film.width * scale:.2f}bp", f"{film.height * scale:.2f}bp"
+def write(animation: Animation) -> bytes:
+    scale = (animation.zoom or 1) * POINTS_PER_PIXEL
+    draw = partial(_draw, scale=scale, paper=animation.palette["paper"])
+    width, height = f"{animation.width * scale:.2f}bp", f"{animation.height * scale:.2f}bp"
     lines = [
-        f"% {escape(film.description)}",
+        f"% {escape(animation.description)}",
         r"\documentclass{article}",
         rf"\usepackage[paperwidth={width},paperheight={height},margin=0pt]{{geometry}}",
         r"\usepackage{lmodern,tikz}",
@@ -149,24 +149,24 @@ def write(film: Film) -> bytes:
         r"\begin{document}%",
         *(
             rf"\definecolor{{{_colour(name)}}}{{HTML}}{{{value[1:].upper()}}}%"
-            for name, value in film.palette.items()
+            for name, value in animation.palette.items()
         ),
         rf"\tikzset{{kernelwalk/.style={{x={scale:.4f}bp,y=-{scale:.4f}bp,",
         "line join=round,inner sep=0,outer sep=0}}%",
         r"\def\kwunder{",
-        rf"\useasboundingbox (0,0) rectangle ({film.width},{film.height - 0.1});",
-        rf"\fill[kwpaper] (0,0) rectangle ({film.width},{film.height});",
-        *draw(film.backdrop.under),
+        rf"\useasboundingbox (0,0) rectangle ({animation.width},{animation.height - 0.1});",
+        rf"\fill[kwpaper] (0,0) rectangle ({animation.width},{animation.height});",
+        *draw(animation.backdrop.under),
         r"}\def\kwover{",
-        *draw(film.backdrop.over),
+        *draw(animation.backdrop.over),
         "}%",
     ]
-    for step, frame in enumerate(film.frames):
+    for step, frame in enumerate(animation.frames):
         lines += [
             r"\newpage" * bool(step) + r"\begin{tikzpicture}[kernelwalk]\kwunder",
-            *draw(frame.marks),
+            *draw(frame.below),
             r"\kwover",
-            *draw(frame.tops),
+            *draw(frame.above),
             r"\end{tikzpicture}%",
         ]
     return "\n".join([*lines, r"\end{document}", ""]).encode()

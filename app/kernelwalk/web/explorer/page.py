@@ -9,7 +9,7 @@ from kernelwalk.core.errors import InputError
 from kernelwalk.figures.options import PHONE_WIDTH
 from kernelwalk.figures.views.catalogue import layer_scene
 from kernelwalk.figures.writers import player
-from kernelwalk.figures.writers.film import shortest_stride
+from kernelwalk.figures.writers.animation import min_every
 from kernelwalk.web.explorer import form
 from kernelwalk.web.explorer.examples import EXAMPLES
 from kernelwalk.web.explorer.regions import regions
@@ -31,7 +31,7 @@ def _figure(state: State, narrow: bool) -> dict[str, Any]:
         return {"scene": None, "message": f"Too large to draw. {error.message}", "every": 1}
     if (spec.step or 0) >= scene.steps:
         spec = spec.model_copy(update={"step": None})
-    return {"scene": player.payload(scene, spec), "message": None, "every": shortest_stride(scene)}
+    return {"scene": player.payload(scene, spec), "message": None, "every": min_every(scene)}
 
 
 def _reply(fields: Fields, state: State) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from kernelwalk.core.notes import counted
 from kernelwalk.core.plan import times
-from kernelwalk.figures.views.parts import Parts
+from kernelwalk.figures.views.shared.context import ViewContext
 
 _COPIES = {
     "reflect": "a mirror image of the input",
@@ -11,9 +11,9 @@ _COPIES = {
 }
 
 
-def about_padding(parts: Parts, hatched: bool = True) -> list[str]:
-    plan, kinds, notes = parts.plan, parts.kinds, []
-    size = times(parts.laid_shape[-plan.rank :])
+def about_padding(context: ViewContext, hatched: bool = True) -> list[str]:
+    plan, kinds, notes = context.plan, context.kinds, []
+    size = times(context.padded_shape[-plan.rank :])
     if plan.transposed:
         places = {"inserted": "between", "padding": "around"}
         added = " and ".join(place for kind, place in places.items() if kind in kinds)
@@ -22,7 +22,7 @@ def about_padding(parts: Parts, hatched: bool = True) -> list[str]:
     elif "copy" in kinds:
         notes.append(f"padded to {size} with {_COPIES[plan.padding_mode]}")
     elif "padding" in kinds:
-        filling = "zeros" if parts.counts_padding else "cells that do not count"
+        filling = "zeros" if context.counts_padding else "cells that do not count"
         notes.append(f"padded to {times([axis.padded for axis in plan.axes])} with {filling}")
     if "blank" in kinds:
         notes.append("grey cells are the overhang of ceil_mode")
@@ -31,13 +31,13 @@ def about_padding(parts: Parts, hatched: bool = True) -> list[str]:
     return notes
 
 
-def note(parts: Parts, *remarks: str) -> str:
+def note(context: ViewContext, *remarks: str) -> str:
     """The remarks that are not empty, and then those on channels."""
-    plan, notes = parts.plan, [remark for remark in remarks if remark]
+    plan, notes = context.plan, [remark for remark in remarks if remark]
     if plan.weighted and plan.groups > 1:
         read = counted(plan.in_channels // plan.groups, "channel")
         notes.append(f"{plan.groups} groups: each filter reads {read} of {plan.in_channels}")
-    if (parts.shown_in, parts.shown_out) != (plan.in_channels, plan.out_channels):
+    if (context.shown_in, context.shown_out) != (plan.in_channels, plan.out_channels):
         notes.append("only the first channels are drawn; the sums use all")
     text = " · ".join(notes)
     return text[:1].upper() + text[1:]

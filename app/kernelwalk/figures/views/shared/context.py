@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from kernelwalk.core import limits
-from kernelwalk.core.lanes import Kind
 from kernelwalk.core.matrix import weight_symbol
+from kernelwalk.core.padded import Kind
 from kernelwalk.core.plan import Sizes, ceil_div, times
 from kernelwalk.core.values import Tensors
 from kernelwalk.core.windows import Bools, Floats, Ints
@@ -17,10 +17,10 @@ from kernelwalk.figures import lettering
 from kernelwalk.figures.grid import Cells, Grid, Labels
 from kernelwalk.figures.layout import Panel, Sheet
 from kernelwalk.figures.options import FigureSpec
-from kernelwalk.figures.scene import Item, Moment, Scene, Target
-from kernelwalk.figures.views import naming
-from kernelwalk.figures.views.reading import Reading, central, channels_shown
-from kernelwalk.figures.views.sums import Sums
+from kernelwalk.figures.scene import Item, Overlay, Scene, Target
+from kernelwalk.figures.views.shared import naming
+from kernelwalk.figures.views.shared.layer_index import LayerIndex, central, channels_shown
+from kernelwalk.figures.views.shared.sums import Sums
 
 
 def _plane_names(
@@ -40,7 +40,7 @@ def _plane_names(
     return names
 
 
-class Parts(Reading):
+class ViewContext(LayerIndex):
     def __init__(self, tensors: Tensors, spec: FigureSpec) -> None:
         super().__init__(tensors)
         self.spec, self.width = spec, spec.layout_width
@@ -78,8 +78,8 @@ class Parts(Reading):
 
     @cached_property
     def kinds(self) -> dict[str, Bools]:
-        """The style of each laid cell that is not plain input."""
-        depth, height, width = self.lanes
+        """The style of each padded cell that is not plain input."""
+        depth, height, width = self.padded_axes
         kind = np.maximum(np.maximum.outer(depth.kinds, height.kinds)[:, :, None], width.kinds)
         read = np.logical_and.outer(depth.read, height.read)[:, :, None] & width.read
         padding = "padding" if self.plan.padding_mode == "zeros" else "copy"
@@ -95,16 +95,16 @@ class Parts(Reading):
             if mask.any()
         }
 
-    def laid_name(self, flat: int) -> str:
+    def padded_name(self, flat: int) -> str:
         source = self.source(flat)
         return "0" if source is None else self.sums.x_name(source)
 
-    def laid_grid(self, **options: Any) -> Grid:
+    def padded_grid(self, **options: Any) -> Grid:
         """The input as the windows meet it."""
         plan = self.plan
         labels = self.labels(
-            self.laid[: self.shown_in],
-            self.laid_name,
+            self.padded[: self.shown_in],
+            self.padded_name,
             self.home(self.shown_in * prod(self.input) - 1),
         )
 
@@ -117,9 +117,11 @@ class Parts(Reading):
             text, silent = labels.text, np.logical_or.reduce(ignored)
             labels = labels._replace(text=lambda flat: "" if silent.item(flat) else text(flat))
         options.setdefault("labels", labels)
-        names = _plane_names("channel", plan.in_channels, self.laid_shape[0], self.lanes[0].origin)
+        names = _plane_names(
+            "channel", plan.in_channels, self.padded_shape[0], self.padded_axes[0].origin
+        )
         return self.channel_grid(
-            self.laid, "input", str, kinds=self.kinds, plane_names=names, **options
+            self.padded, "input", str, kinds=self.kinds, plane_names=names, **options
         )
 
     def weight_table(self, reverse: bool | None = None) -> Ints:
@@ -204,14 +206,14 @@ class Parts(Reading):
         return Panel(grid, name, detail, min(self.shown_out * self.kernel[0], grid.shape[0]))
 
     def winner(self, output: int) -> int | None:
-        """The laid cell that wins a max pool's window."""
+        """The padded cell that wins a max pool's window."""
         patch = self.patch(output)
         if patch.max() == -np.inf:
             return None
         channel, *spans = self.window(output)
         flat = channel
         taps = np.unravel_index(patch.argmax(), patch.shape)[1:]
-        for span, tap, size in zip(spans, taps, self.laid_shape, strict=True):
+        for span, tap, size in zip(spans, taps, self.padded_shape, strict=True):
             flat = flat * size + span[tap]
         return flat
 
@@ -225,7 +227,7 @@ class Parts(Reading):
         self,
         sheet: Sheet,
         shows: str,
-        step: Callable[[int], Moment],
+        step: Callable[[int], Overlay],
         targets: list[Target],
         steps: int | None = None,
         poster: int | None = None,

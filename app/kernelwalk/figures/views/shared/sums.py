@@ -16,45 +16,45 @@ from kernelwalk.figures.lettering import (
     OUTPUT,
     PLAIN,
     factor,
+    format_term,
     is_short,
-    worked,
 )
-from kernelwalk.figures.views import naming
-from kernelwalk.figures.views.reading import Reading
+from kernelwalk.figures.views.shared import naming
+from kernelwalk.figures.views.shared.layer_index import LayerIndex
 
 MOST_TERMS = 64
 PLUS = f"{PLAIN} + "
 
 
 class Sums:
-    def __init__(self, reading: Reading, symbols: bool) -> None:
+    def __init__(self, index: LayerIndex, symbols: bool) -> None:
         # Weak references: in a cycle, the layer's arrays would outlive their request.
-        self.reading: Reading = proxy(reading)
+        self.index: LayerIndex = proxy(index)
         weak: Sums = proxy(self)  # type: ignore[assignment]
         self.symbols = symbols
-        self.plan, self.tensors = reading.plan, reading.tensors
+        self.plan, self.tensors = index.plan, index.tensors
         self.x_name = naming.input_names(self.plan)
         self.y_name = naming.indexed("y", self.plan.y_shape)
-        self._cell: Callable[[int], str] = cache(partial(Sums._laid_text, weak))
+        self._cell: Callable[[int], str] = cache(partial(Sums._padded_text, weak))
         self._filter: Callable[[int], list[str]] = cache(partial(Sums._filter_texts, weak))
 
     def x_text(self, flat: int) -> str:
-        return self.x_name(flat) if self.symbols else worked(self.tensors.x.item(flat))
+        return self.x_name(flat) if self.symbols else format_term(self.tensors.x.item(flat))
 
     def w_text(self, flat: int) -> str:
         assert self.tensors.w is not None
-        return weight_symbol(flat) if self.symbols else worked(self.tensors.w.item(flat))
+        return weight_symbol(flat) if self.symbols else format_term(self.tensors.w.item(flat))
 
-    def _laid_text(self, flat: int) -> str:
+    def _padded_text(self, flat: int) -> str:
         """A cell as a term, or nothing where it takes no part."""
-        source = self.reading.source(flat)
+        source = self.index.source(flat)
         if source is not None:
             text = self.x_text(source)
             return INPUT + (text if self.plan.takes_max else factor(text))
         return f"{MUTED}0" if self.plan.op == "conv" else ""
 
     def _filter_texts(self, out_channel: int) -> list[str]:
-        weights = self.reading.weights(out_channel).ravel().tolist()
+        weights = self.index.weights(out_channel).ravel().tolist()
         return [f"·{KERNEL}{factor(self.w_text(flat))}" for flat in weights]
 
     @cached_property
@@ -67,14 +67,14 @@ class Sums:
 
     def equals(self, value: float, ink: str = OUTPUT) -> str:
         exact = not self._rounded and (is_short(value) or abs(value) == np.inf)
-        return f"{PLAIN} {'=' if exact else '≈'} {ink}{worked(value)}"
+        return f"{PLAIN} {'=' if exact else '≈'} {ink}{format_term(value)}"
 
     @cached_property
     def _divisors(self) -> windows.Ints:
         return windows.divisors(self.plan)
 
     def divisor(self, output: int) -> int:
-        return int(self._divisors.item(output % self.reading.positions))
+        return int(self._divisors.item(output % self.index.positions))
 
     def __call__(self, output: int) -> str:
         terms = self._products(output) if self.plan.weighted else self._pooled(output)
@@ -82,13 +82,13 @@ class Sums:
         return f"{OUTPUT}{self.y_name(output)}{PLAIN} = {terms}{result}"
 
     def _products(self, output: int) -> str:
-        reading = self.reading
-        out_channel = output // reading.positions
-        channels, taps = len(reading.channels(out_channel)), reading.taps
+        index = self.index
+        out_channel = output // index.positions
+        channels, taps = len(index.channels(out_channel)), index.taps
         if channels * taps > MOST_TERMS:
             text = self._in_brief(output, out_channel)
         else:
-            cells = map(self._cell, reading.laid_flats(output))
+            cells = map(self._cell, index.padded_flats(output))
             terms = [x and x + w for x, w in zip(cells, self._filter(out_channel), strict=True)]
             if channels > 1 and taps > 1:
                 sums = [
@@ -97,7 +97,7 @@ class Sums:
                 terms = [part and f"{PLAIN}({part}{PLAIN})" for part in sums]
             text = PLUS.join(filter(None, terms)) or f"{MUTED}0 (no input reaches it)"
         if self.tensors.bias is not None:
-            bias = factor(worked(self.tensors.bias.item(out_channel)))
+            bias = factor(format_term(self.tensors.bias.item(out_channel)))
             text += f"{PLUS}{KERNEL}{'b' + subscript(out_channel + 1) if self.symbols else bias}"
             text += "" if self.symbols else f"{MUTED} (bias)"
         return text
@@ -105,25 +105,25 @@ class Sums:
     @quietly
     def _in_brief(self, output: int, out_channel: int) -> str:
         """Too many products to write: one sum to each channel."""
-        reading = self.reading
+        index = self.index
         assert self.tensors.w is not None
-        weights = self.tensors.w.ravel()[reading.weights(out_channel)]
+        weights = self.tensors.w.ravel()[index.weights(out_channel)]
         if self.symbols:
             return f"Σ {INPUT}x·{KERNEL}w{MUTED} ({weights.size:,} products)"
-        sums = (reading.patch(output).reshape(weights.shape) * weights).sum(axis=1).tolist()
-        text = PLUS.join(factor(worked(value)) for value in sums[:16])
+        sums = (index.patch(output).reshape(weights.shape) * weights).sum(axis=1).tolist()
+        text = PLUS.join(factor(format_term(value)) for value in sums[:16])
         if len(sums) > 16:
             text += f" + … {len(sums) - 16:,} more"
         each = " per channel" if len(sums) > 1 else ""
-        return f"{text}{MUTED} (a sum of {reading.taps:,} products{each})"
+        return f"{text}{MUTED} (a sum of {index.taps:,} products{each})"
 
     def _pooled(self, output: int) -> str:
-        reading = self.reading
-        if reading.taps > MOST_TERMS:
+        index = self.index
+        if index.taps > MOST_TERMS:
             terms = [f"{INPUT}the cells in the window"]
             terms[0] = terms[0] if self.plan.takes_max else f"sum of {terms[0]}"
         else:
-            terms = list(filter(None, map(self._cell, reading.laid_flats(output))))
+            terms = list(filter(None, map(self._cell, index.padded_flats(output))))
         if self.plan.takes_max:
             return f"max({f'{PLAIN}, '.join(terms) or f'{MUTED}no input'}{PLAIN})"
         return f"({PLUS.join(terms) or f'{MUTED}0'}{PLAIN}) ÷ {KERNEL}{self.divisor(output)}"

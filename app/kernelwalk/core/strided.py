@@ -1,4 +1,4 @@
-"""An axis's table in a form that is cheap to apply: a strip of cells, and two strides along it."""
+"""An axis's table in a form that is cheap to apply: a row of cells, and two strides along it."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 
 
-class Strip(NamedTuple):
+class StridedAxis(NamedTuple):
     """The cells that windows read, laid out so that all windows are one strided view."""
 
     size: int
@@ -22,41 +22,41 @@ class Strip(NamedTuple):
     sources: Callable[[], NDArray[np.int64]]
     """The ground cell that each cell copies, or `size` for none."""
     lead: int | None = None
-    """Where the ground starts, if the strip is just the ground between blanks."""
+    """Where the ground starts, if the row is just the ground between blanks."""
 
     @property
     def length(self) -> int:
         return (self.taps - 1) * self.tap_step + (self.positions - 1) * self.position_step + 1
 
     def gather(self, ground: Floats, dimension: int, fill: float) -> Floats:
-        """The ground with one dimension laid out as this strip."""
+        """The ground with one dimension laid out as this axis."""
         if self.lead is None:
             blank = _resized(ground, dimension, 1, fill)
             return np.concatenate([ground, blank], dimension).take(self.sources(), dimension)
-        on_ground, on_strip = self._overlap(self.lead, dimension)
+        on_ground, on_axis = self._overlap(self.lead, dimension)
         real: Floats = ground[on_ground]
         if real.shape[dimension] == self.length:
             return real
-        laid = _resized(ground, dimension, self.length, fill)
-        laid[on_strip] = real
-        return laid
+        padded = _resized(ground, dimension, self.length, fill)
+        padded[on_axis] = real
+        return padded
 
-    def scatter(self, laid: Floats, dimension: int) -> Floats:
+    def scatter(self, padded: Floats, dimension: int) -> Floats:
         """The transpose of `gather`: each cell adds to the one that it copies."""
         if self.lead is None:
-            ground = _resized(laid, dimension, self.size + 1, 0)
-            np.add.at(ground, _along(dimension, self.sources()), laid)
+            ground = _resized(padded, dimension, self.size + 1, 0)
+            np.add.at(ground, _along(dimension, self.sources()), padded)
             return np.delete(ground, self.size, dimension)
-        on_ground, on_strip = self._overlap(self.lead, dimension)
-        ground = _resized(laid, dimension, self.size, 0)
-        ground[on_ground] = laid[on_strip]
+        on_ground, on_axis = self._overlap(self.lead, dimension)
+        ground = _resized(padded, dimension, self.size, 0)
+        ground[on_ground] = padded[on_axis]
         return ground
 
     def _overlap(self, lead: int, dimension: int) -> tuple[Any, Any]:
         first = max(-lead, 0)
         end = max(min(self.size, self.length - lead), first)
-        on_ground, on_strip = slice(first, end), slice(first + lead, end + lead)
-        return _along(dimension, on_ground), _along(dimension, on_strip)
+        on_ground, on_axis = slice(first, end), slice(first + lead, end + lead)
+        return _along(dimension, on_ground), _along(dimension, on_axis)
 
 
 def _along(dimension: int, index: Any) -> Any:
@@ -67,11 +67,11 @@ def _resized(cells: Floats, dimension: int, length: int, fill: float) -> Floats:
     return np.full((*cells.shape[:dimension], length, *cells.shape[dimension + 1 :]), fill, float)
 
 
-def window_view(laid: Floats, strips: list[Strip]) -> Floats:
+def window_view(padded: Floats, axes: list[StridedAxis]) -> Floats:
     """The windows on the last dimensions, as [others…, taps…, positions…]. Nothing is copied."""
-    steps = list(zip(strips, laid.strides[-len(strips) :], strict=True))
-    others = zip(laid.shape[: -len(strips)], laid.strides, strict=False)
-    taps = [(strip.taps, strip.tap_step * step) for strip, step in steps]
-    positions = [(strip.positions, strip.position_step * step) for strip, step in steps]
+    steps = list(zip(axes, padded.strides[-len(axes) :], strict=True))
+    others = zip(padded.shape[: -len(axes)], padded.strides, strict=False)
+    taps = [(strided.taps, strided.tap_step * step) for strided, step in steps]
+    positions = [(strided.positions, strided.position_step * step) for strided, step in steps]
     shape, strides = zip(*others, *taps, *positions, strict=True)
-    return as_strided(laid, shape, strides)
+    return as_strided(padded, shape, strides)

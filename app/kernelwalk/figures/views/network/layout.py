@@ -4,9 +4,9 @@ from fractions import Fraction
 from itertools import pairwise
 
 from kernelwalk.figures import lettering
-from kernelwalk.figures.scene import Backdrop, Item, Point, Shape, Text
-from kernelwalk.figures.views.network_rows import Row
-from kernelwalk.figures.views.network_strip import Strip
+from kernelwalk.figures.scene import Backdrop, Item, Mark, Point, Text
+from kernelwalk.figures.views.network.cell_row import CellRow
+from kernelwalk.figures.views.network.rows import LayerRow
 from kernelwalk.networks.graph import INPUT
 from kernelwalk.networks.trace import Tracer
 
@@ -25,7 +25,7 @@ def _shortened(text: str, size: float, room: float, bold: bool = False) -> str:
     return short
 
 
-def _described(row: Row, size: float, room: float) -> str:
+def _described(row: LayerRow, size: float, room: float) -> str:
     """As many of the label's details as there is room for."""
     details, more = row.label.split(", "), f" (+{row.folded})" * bool(row.folded)
     while len(details) > 1 and lettering.width(", ".join(details) + more, size) > room:
@@ -34,14 +34,14 @@ def _described(row: Row, size: float, room: float) -> str:
 
 
 def _number(value: int) -> str:
-    return f"{value:,}" if value < 10**6 else lettering.brief(float(value))
+    return f"{value:,}" if value < 10**6 else lettering.format_cell(float(value))
 
 
 class Diagram:
     """A cell is as wide as its layer's jump, so it stands about where it looks in the input."""
 
     def __init__(
-        self, tracer: Tracer, rows: list[Row], shown: dict[int, range], width: int, note: str
+        self, tracer: Tracer, rows: list[LayerRow], shown: dict[int, range], width: int, note: str
     ) -> None:
         self.rows, self.width = rows, width
         self._narrow = width < 520
@@ -61,7 +61,7 @@ class Diagram:
         left = _MARGIN + self._label_width + 10 + 16 * cropped
         self._place(tracer, shown, left, self._lane_left - 6 - 14 * cropped - left)
         self._notes = lettering.wrap(note, _NOTE_SIZE, width - 2 * _MARGIN)
-        self._notes_top = self.strips[rows[-1].node].bottom + 30
+        self._notes_top = self.cell_rows[rows[-1].node].bottom + 30
         self.height = self._notes_top + (len(self._notes) - 1) * _NOTE_LINE + _MARGIN
 
     def _column_edges(self) -> list[float]:
@@ -103,16 +103,16 @@ class Diagram:
             extents[index] = (len(cells) - 1) * jump + min(jump, Fraction(len(shown[INPUT])))
         widest, height = max(extents.values()), min(max(self.pitch * 2 // 5, 10), 26)
         used = min(room, _WIDEST_CELL * max(map(len, shown.values())))
-        self.strips: dict[int, Strip] = {}
+        self.cell_rows: dict[int, CellRow] = {}
         for n, row in enumerate(self.rows):
             cells, top = shown[row.node], _HEADER + n * self.pitch
             # However far the jumps differ, a row stays wide enough to point at.
             width = max(used * float(extents[row.node] / widest), min(len(cells) * 6, 24))
             at = left + (room - width) / 2
-            self.strips[row.node] = Strip(cells, tracer.side(row.node), at, top, width, height)
+            self.cell_rows[row.node] = CellRow(cells, tracer.side(row.node), at, top, width, height)
 
     def _middle(self, index: int) -> int:
-        return self.strips[index].top + self.strips[index].height // 2
+        return self.cell_rows[index].top + self.cell_rows[index].height // 2
 
     def skip(self, source: int, index: int) -> list[tuple[Point, Point]]:
         """An arrow beside the rows, as lines."""
@@ -155,7 +155,7 @@ class Diagram:
 
     def backdrop(self) -> Backdrop:
         under: list[Item] = []
-        for index, strip in self.strips.items():
-            under += strip.at_rest("output" if index == self.rows[-1].node else "input")
+        for index, cell_row in self.cell_rows.items():
+            under += cell_row.at_rest("output" if index == self.rows[-1].node else "input")
         arrows = tuple(line for skip in self._lanes for line in self.skip(*skip))
-        return Backdrop([*under, Shape("rule", arrows)], self._labels())
+        return Backdrop([*under, Mark("rule", arrows)], self._labels())

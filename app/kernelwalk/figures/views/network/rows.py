@@ -11,7 +11,7 @@ MOST_ROWS = 20
 _KEEPS_CELLS = ("identity", "norm")
 
 
-class Row(NamedTuple):
+class LayerRow(NamedTuple):
     node: int
     name: str
     label: str
@@ -76,13 +76,13 @@ def _chosen(network: Network, sources: dict[int, list[int]], axis: int) -> set[i
     return chosen
 
 
-def rows_of(network: Network, last: int, axis: int) -> list[Row]:
+def rows_of(network: Network, last: int, axis: int) -> list[LayerRow]:
     nodes = network.nodes[: last + 1]
     sources = _sources(nodes)
     chosen = _chosen(network, sources, axis)
     # For each node, the rows that reach it through layers that have none.
     reached_from = {INPUT: {INPUT}}
-    rows, folded = [Row(INPUT, "input", "", 0, ())], []
+    rows, folded = [LayerRow(INPUT, "input", "", 0, ())], []
     for index, earlier in sources.items():
         feeding = set().union(*(reached_from[source] for source in earlier))
         reached_from[index] = {index} if index in chosen else feeding
@@ -94,6 +94,6 @@ def rows_of(network: Network, last: int, axis: int) -> list[Row]:
         telling = node
         if len(earlier) > 1 or _span(node, axis) == 1:  # its own label would not explain its field
             telling = max([node, *folded], key=lambda other: _span(other, axis))
-        rows.append(Row(index, node.name, label(telling), len(folded), tuple(sorted(skips))))
+        rows.append(LayerRow(index, node.name, label(telling), len(folded), tuple(sorted(skips))))
         folded = []
     return rows

@@ -1,6 +1,6 @@
-"""The strip of cells that a window slides along on each axis, padding and all.
+"""The row of cells that a window slides along on each axis, padding and all.
 
-A transposed layer's lane is that of its equivalent direct convolution: zeros between the inputs,
+A transposed layer's is that of its equivalent direct convolution: zeros between the inputs,
 a stride of 1, and a flipped kernel.
 """
 
@@ -16,11 +16,11 @@ from kernelwalk.core.plan import Axis, Op, PaddingMode, Plan
 from kernelwalk.core.windows import Bools, Floats, Ints
 
 _SHORT = 1024
-"""Cells of a lane and its table. Up to here lanes are kept, below 20 MB in all."""
+"""Cells of a padded axis and its table. Up to here they are kept, below 20 MB in all."""
 
 
 class Kind(IntEnum):
-    """What a cell of a lane is. In N-D a cell has the greatest kind of its axes."""
+    """What a cell of a padded axis is. In N-D a cell has the greatest kind of its axes."""
 
     DATA = 0
     INSERTED = 1
@@ -29,13 +29,13 @@ class Kind(IntEnum):
 
 
 @dataclass(frozen=True)
-class Lane:
+class PaddedAxis:
     plan: Plan
     axis: Axis
 
     @cached_property
     def pitch(self) -> int:
-        """Lane cells from one input to the next."""
+        """PaddedAxis cells from one input to the next."""
         return self.axis.stride if self.plan.transposed else 1
 
     @cached_property
@@ -46,7 +46,7 @@ class Lane:
 
     @cached_property
     def origin(self) -> int:
-        """The lane cell of input 0."""
+        """The padded cell of input 0."""
         return max(self.lead, 0)
 
     @cached_property
@@ -56,7 +56,7 @@ class Lane:
         return max(last_input + after, self.window(self.axis.output - 1)[-1]) + 1
 
     def window(self, output: int) -> range:
-        """The lane cells that one output reads."""
+        """The padded cells that one output reads."""
         if self.plan.transposed:
             first = output + self.origin - self.lead
             return range(first, first + self.axis.span, self.axis.dilation)
@@ -123,30 +123,32 @@ class Lane:
 
 
 @lru_cache(maxsize=256)
-def _kept(op: Op, mode: PaddingMode, axis: Axis) -> Lane:
-    return Lane(Plan(op, (axis,), padding_mode=mode), axis)
+def _kept(op: Op, mode: PaddingMode, axis: Axis) -> PaddedAxis:
+    return PaddedAxis(Plan(op, (axis,), padding_mode=mode), axis)
 
 
-def _lane(plan: Plan, axis: Axis) -> Lane:
-    """A slider changes one axis at a time, and a short lane is mostly NumPy's overhead."""
-    lane = Lane(plan, axis)
-    short = lane.length + axis.kernel * axis.output <= _SHORT
-    return _kept(plan.op, plan.padding_mode, axis) if short else lane
+def _padded_axis(plan: Plan, axis: Axis) -> PaddedAxis:
+    """A slider changes one axis at a time, and a short one is mostly NumPy's overhead."""
+    padded_axis = PaddedAxis(plan, axis)
+    short = padded_axis.length + axis.kernel * axis.output <= _SHORT
+    return _kept(plan.op, plan.padding_mode, axis) if short else padded_axis
 
 
-def lanes(plan: Plan) -> list[Lane]:
-    distinct = {axis: _lane(plan, axis) for axis in set(plan.axes)}
+def pad_axes(plan: Plan) -> list[PaddedAxis]:
+    distinct = {axis: _padded_axis(plan, axis) for axis in set(plan.axes)}
     result = [distinct[axis] for axis in plan.axes]
-    limits.CELLS.check(plan.in_channels * prod(lane.length for lane in result), "padding")
-    # A table is held twice over: by lane cell, and by the input that it reads.
+    limits.CELLS.check(
+        plan.in_channels * prod(padded_axis.length for padded_axis in result), "padding"
+    )
+    # A table is held twice over: by padded cell, and by the input that it reads.
     limits.WINDOW_CELLS.check(2 * sum(axis.kernel * axis.output for axis in plan.axes), "kernel")
     return result
 
 
-def lay_out(x: Floats, along: list[Lane], fill: float = 0.0) -> Floats:
+def pad(x: Floats, along: list[PaddedAxis], fill: float = 0.0) -> Floats:
     """x as the windows meet it: padded, and with any inserted zeros."""
-    laid = np.full((len(x), *(size + 1 for size in x.shape[1:])), fill, np.float64)
-    laid[(slice(None), *map(slice, x.shape[1:]))] = x
-    for dimension, lane in enumerate(along, start=1):
-        laid = laid.take(lane.source, axis=dimension)
-    return laid
+    padded = np.full((len(x), *(size + 1 for size in x.shape[1:])), fill, np.float64)
+    padded[(slice(None), *map(slice, x.shape[1:]))] = x
+    for dimension, padded_axis in enumerate(along, start=1):
+        padded = padded.take(padded_axis.source, axis=dimension)
+    return padded

@@ -48,24 +48,24 @@ class RunningSums:
         return sum(self.amounts[entries.start : entries.stop])
 
     def number(self, cell: int, step: int) -> str:
-        return lettering.brief(self.total(cell, step))
+        return lettering.format_cell(self.total(cell, step))
 
     def draw(
         self, grid: Grid, step: int, hot: Cells, text: Callable[[int, int], str]
     ) -> tuple[list[Item], list[Item]]:
-        """Marks and tops, with `hot` the cells that this step adds to."""
+        """Items below and above, with `hot` the cells that this step adds to."""
         unfinished = self.last > step
         under_way = np.flatnonzero(unfinished & (self.first <= step)).tolist()
         now = grid.flats(hot)
         earlier = sorted(set(under_way).difference(now))
-        marks: list[Item] = [
+        below: list[Item] = [
             grid.cover(unfinished),
             grid.scatter(f"{grid.role}-fill", earlier),
             grid.tiles("kernel", hot),
         ]
         if not grid.labelled:
-            return marks, []
-        return marks, [
+            return below, []
+        return below, [
             grid.write((cell, text(cell, step)) for cell in earlier),
             grid.write(((cell, text(cell, step)) for cell in now), bold=True),
         ]

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from kernelwalk.core.plan import Plan
 from kernelwalk.figures.grid import Grid, Labels
-from kernelwalk.figures.layout import Box, Column, Panel
+from kernelwalk.figures.layout import Column, LayoutBox, Panel
 from kernelwalk.figures.lettering import MUTED
-from kernelwalk.figures.scene import Shape
-from kernelwalk.figures.views.parts import Parts
+from kernelwalk.figures.scene import Mark
+from kernelwalk.figures.views.shared.context import ViewContext
 
 _LONGEST = 64
 _MOST_LINKS = 300
@@ -19,7 +19,7 @@ def small_numbers(texts: list[str]) -> Grid:
     return Grid((1, 1, len(texts)), "text", labels, tallest=22)
 
 
-def with_numbers(panel: Panel, numbers: Grid | None) -> Box:
+def with_numbers(panel: Panel, numbers: Grid | None) -> LayoutBox:
     """A panel whose title is below, with a row of numbers between the two."""
     if numbers is None:
         return panel
@@ -40,31 +40,31 @@ def is_causal(plan: Plan) -> bool:
     return not plan.transposed and axis.span > 1 and (axis.before, axis.after) == (axis.span - 1, 0)
 
 
-def line_up(parts: Parts, source: Grid, result: Grid) -> Grid | None:
+def line_up(context: ViewContext, source: Grid, result: Grid) -> Grid | None:
     """Put each output over the middle of its window, or over its last cell if it is causal.
 
     Returns the numbers of the time steps, or nothing where the rows cannot be lined up.
     """
-    plan, lane, axis = parts.plan, parts.lanes[2], parts.plan.axes[0]
-    if lane.length > _LONGEST or (plan.adaptive and axis.output > axis.input):
+    plan, padded_axis, axis = context.plan, context.padded_axes[2], context.plan.axes[0]
+    if padded_axis.length > _LONGEST or (plan.adaptive and axis.output > axis.input):
         return None
-    ends = lane.window(0), lane.window(axis.output - 1)
+    ends = padded_axis.window(0), padded_axis.window(axis.output - 1)
     first, last = (w[-1] if is_causal(plan) else (w[0] + w[-1]) / 2 for w in ends)
     result.indent, result.pitch = first, max((last - first) / max(axis.output - 1, 1), 1)
-    steps = {lane.origin + n * lane.pitch: str(n + 1) for n in range(axis.input)}
-    ruler = small_numbers([steps.get(cell, "") for cell in range(lane.length)])
-    share_columns([source, result, ruler], lane.length)
+    steps = {padded_axis.origin + n * padded_axis.pitch: str(n + 1) for n in range(axis.input)}
+    ruler = small_numbers([steps.get(cell, "") for cell in range(padded_axis.length)])
+    share_columns([source, result, ruler], padded_axis.length)
     return ruler
 
 
-def links(parts: Parts, source: Grid, result: Grid) -> Shape:
+def links(context: ViewContext, source: Grid, result: Grid) -> Mark:
     """A faint line from every output to each input that it reads."""
     lines = []
-    if source.shape[0] == result.shape[0] == 1 and parts.steps * parts.taps <= _MOST_LINKS:
-        for output in range(parts.steps):
+    if source.shape[0] == result.shape[0] == 1 and context.steps * context.taps <= _MOST_LINKS:
+        for output in range(context.steps):
             x, y = result.centre(output)
-            for tap in parts.laid_flats(output):
+            for tap in context.padded_flats(output):
                 to_x, to_y = source.centre(tap)
-                if parts.source(tap) is not None:
+                if context.source(tap) is not None:
                     lines.append(((x, y + result.height / 2), (to_x, to_y - source.height / 2)))
-    return Shape("link", tuple(lines))
+    return Mark("link", tuple(lines))

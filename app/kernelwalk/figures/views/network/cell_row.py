@@ -1,9 +1,9 @@
-"""One layer's cells along one axis, as a strip, and the ribbons between strips."""
+"""One layer's cells along one axis, as a row, and the ribbons between rows."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from kernelwalk.figures.scene import Item, Moment, Point, Shape, Target
+from kernelwalk.figures.scene import Item, Mark, Overlay, Point, Target
 from kernelwalk.networks.trace import Run
 
 Polygon = tuple[Point, ...]
@@ -30,7 +30,7 @@ def is_thread(polygon: Polygon) -> bool:
 
 
 @dataclass
-class Strip:
+class CellRow:
     shown: range
     """All of the layer's cells, or those around the field."""
     side: int
@@ -58,11 +58,11 @@ class Strip:
         spare = max(least - (right - left), 0) / 2
         return left - spare, right + spare
 
-    def _tiles(self, style: str, runs: list[Run]) -> Shape:
+    def _tiles(self, style: str, runs: list[Run]) -> Mark:
         first, last = self.shown.start, self.shown.stop
         cells = (cell for start, stop in runs for cell in range(max(start, first), min(stop, last)))
         places = [(round(self.left + (cell - first) * self.pitch, 1), self.top) for cell in cells]
-        return Shape(style, self._tile, places)
+        return Mark(style, self._tile, places)
 
     def at_rest(self, role: str) -> list[Item]:
         whole = (self.shown.start, self.shown.stop)
@@ -70,11 +70,11 @@ class Strip:
         if self.tiled:
             items: list[Item] = [self._tiles(role, [whole])]
         else:
-            items = [Shape(role, (self._box(left, right, self.top),))]
+            items = [Mark(role, (self._box(left, right, self.top),))]
         dot, y = ((0, 0), (1.6, 0), (1.6, 1.6), (0, 1.6)), self.top + self.height // 2 - 1
         dots = [left - 5 - 4 * n for n in range(3) if self.shown.start > 0]
         dots += [right + 3 + 4 * n for n in range(3) if self.shown.stop < self.side]
-        return [*items, Shape("sign", (dot,), [(round(x), y) for x in dots])]
+        return [*items, Mark("sign", (dot,), [(round(x), y) for x in dots])]
 
     def marked(self, runs: list[Run]) -> list[Item]:
         """Each cell; or, where holes are too fine to see, a lighter band in their place."""
@@ -88,7 +88,7 @@ class Strip:
             elif start < self.shown.stop and stop > self.shown.start:
                 bands.append((start, stop, False))
         return [
-            Shape(
+            Mark(
                 style,
                 tuple(
                     self._box(*self.extent((start, stop)), self.top)
@@ -99,20 +99,20 @@ class Strip:
             for style, thinly in (("traced", False), ("kernel", True))
         ]
 
-    def picked(self, cell: int, role: str) -> Shape:
+    def picked(self, cell: int, role: str) -> Mark:
         if self.tiled:
             return self._tiles(f"{role}-solid", [(cell, cell + 1)])
-        return Shape(f"{role}-solid", (self._box(*self.extent((cell, cell + 1), 3), self.top),))
+        return Mark(f"{role}-solid", (self._box(*self.extent((cell, cell + 1), 3), self.top),))
 
-    def target(self, name: str, moment: Callable[[int], Moment] | None, reach: int) -> Target:
+    def target(self, name: str, overlay: Callable[[int], Overlay] | None, reach: int) -> Target:
         """Cells too thin for a pointer answer in groups, each through its middle one."""
         count = len(self.shown)
-        cols = count if self.tiled or moment is None else min(count, _MOST_TARGETS)
+        cols = count if self.tiled or overlay is None else min(count, _MOST_TARGETS)
         corner, down = (round(self.left, 1), self.top - reach), (0, self.height + 2 * reach)
-        if moment is None:
+        if overlay is None:
             return Target(name, [corner], 1, cols, self.width / cols, down)
 
-        def of_column(col: int) -> Moment:
-            return moment(self.shown[(2 * col + 1) * count // (2 * cols)])
+        def of_column(col: int) -> Overlay:
+            return overlay(self.shown[(2 * col + 1) * count // (2 * cols)])
 
         return Target(name, [corner], 1, cols, self.width / cols, down, of_column)

@@ -13,10 +13,10 @@ from kernelwalk.core.errors import InputError
 from kernelwalk.core.notes import counted
 from kernelwalk.figures import lettering
 from kernelwalk.figures.options import Look
-from kernelwalk.figures.scene import Item, Moment, Scene, Shape
-from kernelwalk.figures.views.network_layout import Diagram
-from kernelwalk.figures.views.network_rows import Row, last_worth_tracing, rows_of
-from kernelwalk.figures.views.network_strip import Polygon, is_thread, ribbon
+from kernelwalk.figures.scene import Item, Mark, Overlay, Scene
+from kernelwalk.figures.views.network.cell_row import Polygon, is_thread, ribbon
+from kernelwalk.figures.views.network.layout import Diagram
+from kernelwalk.figures.views.network.rows import LayerRow, last_worth_tracing, rows_of
 from kernelwalk.networks.analysis import Network
 from kernelwalk.networks.graph import INPUT
 from kernelwalk.networks.layer import LayerName
@@ -65,7 +65,7 @@ def _middle(side: int, count: int) -> range:
 
 
 class _Tracing:
-    def __init__(self, tracer: Tracer, rows: list[Row]) -> None:
+    def __init__(self, tracer: Tracer, rows: list[LayerRow]) -> None:
         self.tracer, self.rows = tracer, {row.node: row for row in rows}
         self.last = rows[-1].node
         self._above = {row.node: above.node for above, row in pairwise(rows)}
@@ -106,31 +106,31 @@ class _Tracing:
             for index in sides
         }
 
-    def moment(self, diagram: Diagram, index: int, cell: int) -> Moment:
+    def overlay(self, diagram: Diagram, index: int, cell: int) -> Overlay:
         marks, links = self.follow(index, (cell, cell + 1))
-        strips = diagram.strips
+        cell_rows = diagram.cell_rows
         ribbons: list[Polygon] = []
         bypassing: dict[tuple[int, int], list[tuple[Run, Run]]] = defaultdict(list)
         for row, run, source, read in links:
             if source != self._above[row]:
                 bypassing[source, row].append((hull(read), run))
                 continue
-            upper, lower = strips[source], (*strips[row].extent(run), strips[row].top)
+            upper, lower = cell_rows[source], (*cell_rows[row].extent(run), cell_rows[row].top)
             parts = read if len(read) <= _MOST_RIBBONS // 2 else [hull(read)]
             ribbons += [ribbon((*upper.extent(part), upper.bottom), lower) for part in parts]
         bypasses = []
         for (source, row), pairs in bypassing.items():
             above, below = (hull(joined(runs)) for runs in zip(*pairs, strict=True))
-            upper = strips[source]
-            lower = (*strips[row].extent(below), strips[row].top)
+            upper = cell_rows[source]
+            lower = (*cell_rows[row].extent(below), cell_rows[row].top)
             bypasses.append(ribbon((*upper.extent(above), upper.bottom), lower))
         threads = tuple(filter(is_thread, ribbons))
-        items: list[Item] = [Shape("ribbon", tuple(ribbons)), Shape("kernel-edge", threads)]
+        items: list[Item] = [Mark("ribbon", tuple(ribbons)), Mark("kernel-edge", threads)]
         for row, runs in marks.items():
-            items += strips[row].marked(runs) if runs and row != index else []
-        items.append(Shape("bypass", tuple(bypasses)))
-        items.append(strips[index].picked(cell, "input" if index == INPUT else "output"))
-        return Moment(items, [], self._caption(index, cell, marks[INPUT]))
+            items += cell_rows[row].marked(runs) if runs and row != index else []
+        items.append(Mark("bypass", tuple(bypasses)))
+        items.append(cell_rows[index].picked(cell, "input" if index == INPUT else "output"))
+        return Overlay(items, [], self._caption(index, cell, marks[INPUT]))
 
     def _caption(self, index: int, cell: int, seen: list[Run]) -> str:
         name, plain = lettering.printable(self.rows[index].name), lettering.PLAIN
@@ -146,7 +146,7 @@ class _Tracing:
         return text + f", less {holes:,} in holes" * bool(holes)
 
 
-def _note(tracer: Tracer, rows: list[Row], shown: dict[int, range], width: int) -> str:
+def _note(tracer: Tracer, rows: list[LayerRow], shown: dict[int, range], width: int) -> str:
     network, cells = tracer.network, shown[INPUT]
     parts = [f"Along the {AXIS_NAMES[len(network.input)][tracer.axis]}"]
     if len(cells) < tracer.side(INPUT):
@@ -169,11 +169,11 @@ def network_scene(spec: NetworkFigureSpec, network: Network) -> Scene:
     shown = tracing.shown()
     note = _note(tracer, rows, shown, width)
     diagram = Diagram(tracer, rows, shown, width, note)
-    walked, moment = shown[last], partial(tracing.moment, diagram)
-    reach = min((diagram.pitch - diagram.strips[last].height) // 2, 18)
+    walked, overlay = shown[last], partial(tracing.overlay, diagram)
+    reach = min((diagram.pitch - diagram.cell_rows[last].height) // 2, 18)
     targets = [
-        diagram.strips[row.node].target(
-            row.name, None if row.node == last else partial(moment, row.node), reach
+        diagram.cell_rows[row.node].target(
+            row.name, None if row.node == last else partial(overlay, row.node), reach
         )
         for row in reversed(rows)
     ]
@@ -190,7 +190,7 @@ def network_scene(spec: NetworkFigureSpec, network: Network) -> Scene:
         estimate = 0
         for row, target in zip(reversed(rows), targets, strict=True):
             before, cells = tracer.work, shown[row.node]
-            moment(row.node, cells[len(cells) // 2])
+            overlay(row.node, cells[len(cells) // 2])
             estimate += (tracer.work - before) * target.cells
             limits.FIGURE_RUNS.check(estimate, "layer")
 
@@ -200,7 +200,7 @@ def network_scene(spec: NetworkFigureSpec, network: Network) -> Scene:
         description,
         diagram.backdrop,
         len(walked),
-        lambda step: moment(last, walked[step]),
+        lambda step: overlay(last, walked[step]),
         len(walked) // 2,
         targets,
         check_whole=check_whole,

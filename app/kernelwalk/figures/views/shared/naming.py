@@ -43,10 +43,10 @@ def input_names(plan: Plan) -> Callable[[int], str]:
 
 def number_labels(values: Floats) -> Labels:
     if values.size > MOST_TILES:
-        return Labels(lambda flat: lettering.brief(values.item(flat)), 2.5)
+        return Labels(lambda flat: lettering.format_cell(values.item(flat)), 2.5)
     numbers = values.ravel().tolist()
-    widest = max(lettering.width(lettering.brief(number)) for number in set(numbers))
-    return Labels(lambda flat: lettering.brief(numbers[flat]), widest)
+    widest = max(lettering.width(lettering.format_cell(number)) for number in set(numbers))
+    return Labels(lambda flat: lettering.format_cell(numbers[flat]), widest)
 
 
 def describe(plan: Plan) -> str:

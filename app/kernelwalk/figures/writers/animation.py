@@ -7,7 +7,7 @@ from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import ceil_div
 from kernelwalk.figures import lettering
 from kernelwalk.figures.options import Look
-from kernelwalk.figures.scene import Backdrop, Item, Moment, Scene, Text
+from kernelwalk.figures.scene import Backdrop, Item, Overlay, Scene, Text
 from kernelwalk.figures.theme import PALETTES, Palette
 
 RASTER_ZOOM = 2
@@ -15,7 +15,7 @@ RASTER_ZOOM = 2
 _CAPTION_SIZE, _CAPTION_LINE, _MOST_LINES = 15, 20, 5
 
 
-class Film(NamedTuple):
+class Animation(NamedTuple):
     width: int
     height: int
     zoom: float | None
@@ -23,13 +23,13 @@ class Film(NamedTuple):
     description: str
     palette: Palette
     backdrop: Backdrop
-    frames: list[Moment]
+    frames: list[Overlay]
     poster: int
     fps: float
 
-    def items(self, frame: Moment) -> list[Item]:
+    def items(self, frame: Overlay) -> list[Item]:
         """One frame, in painting order."""
-        return [*self.backdrop.under, *frame.marks, *self.backdrop.over, *frame.tops]
+        return [*self.backdrop.under, *frame.below, *self.backdrop.over, *frame.above]
 
 
 def check_step(scene: Scene, step: int | None) -> None:
@@ -39,7 +39,7 @@ def check_step(scene: Scene, step: int | None) -> None:
         raise InputError("step", message, {"step": str(last)})
 
 
-def shortest_stride(scene: Scene) -> int:
+def min_every(scene: Scene) -> int:
     """The least `every` that keeps an animation within the limit."""
     return ceil_div(scene.steps, limits.STEPS.most)
 
@@ -51,13 +51,13 @@ def _lines(caption: str, room: float) -> list[str]:
     return lines
 
 
-def film(scene: Scene, look: Look, still: bool = False, raster: bool = False) -> Film:
+def animate(scene: Scene, look: Look, still: bool = False, raster: bool = False) -> Animation:
     check_step(scene, look.step)
     if look.step is not None or still:
         steps = range(scene.poster if look.step is None else look.step, scene.steps)[:1]
     else:
         steps = range(0, scene.steps, look.every)
-        advice = f"Ask for one still with step, or for every={shortest_stride(scene)} or more."
+        advice = f"Ask for one still with step, or for every={min_every(scene)} or more."
         limits.STEPS.check(len(steps), "every", advice)
     captioned = scene.captioned if look.caption is None else look.caption
     zoom = look.width / scene.width if look.width else None
@@ -73,11 +73,11 @@ def film(scene: Scene, look: Look, still: bool = False, raster: bool = False) ->
                 (line, scene.width // 2, height + 14 + n * _CAPTION_LINE)
                 for n, line in enumerate(lines)
             ]
-            frame.tops.append(Text(strings, _CAPTION_SIZE, fitted=True))
+            frame.above.append(Text(strings, _CAPTION_SIZE, fitted=True))
         height += max(map(len, captions)) * _CAPTION_LINE + 10
     palette = PALETTES[look.theme or "light"]
     poster = min(scene.poster // look.every, len(frames) - 1)
-    return Film(
+    return Animation(
         scene.width,
         height,
         zoom,

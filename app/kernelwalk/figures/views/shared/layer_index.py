@@ -11,7 +11,7 @@ from math import prod
 import numpy as np
 
 from kernelwalk.core import limits
-from kernelwalk.core.lanes import lanes, lay_out
+from kernelwalk.core.padded import pad, pad_axes
 from kernelwalk.core.plan import Axis, Sizes
 from kernelwalk.core.values import Tensors
 from kernelwalk.core.windows import Floats, Ints
@@ -28,14 +28,14 @@ def central(sizes: Sizes) -> int:
     return (depth // 2 * height + height // 2) * width + width // 2
 
 
-class Reading:
+class LayerIndex:
     def __init__(self, tensors: Tensors) -> None:
         self.tensors, self.plan = tensors, tensors.plan
         plan = tensors.plan
         self.solid = replace(plan, axes=(Axis(1, 1, 1),) * (3 - plan.rank) + plan.axes)
-        self.lanes = lanes(self.solid)
-        self.laid_shape = tuple([lane.length for lane in self.lanes])
-        limits.DRAWN_SIDE.check(max(self.laid_shape), "input")
+        self.padded_axes = pad_axes(self.solid)
+        self.padded_shape = tuple([padded_axis.length for padded_axis in self.padded_axes])
+        limits.DRAWN_SIDE.check(max(self.padded_shape), "input")
         self.input, self.output, self.kernel = (
             self.solid.input,
             self.solid.output,
@@ -47,21 +47,21 @@ class Reading:
         )
         self.positions, self.taps = prod(self.output), prod(self.kernel)
         self.steps = self.shown_out * self.positions
-        self._windows = [cache(lane.window) for lane in self.lanes]
+        self._windows = [cache(padded_axis.window) for padded_axis in self.padded_axes]
         self.channels: Callable[[int], range] = cache(plan.channels_read_by)
 
     @cached_property
-    def laid(self) -> Floats:
+    def padded(self) -> Floats:
         """x with its padding and inserted zeros, as [channel, depth, height, width]."""
         x = self.tensors.x.reshape(-1, *self.input)
-        return lay_out(x, self.lanes, -np.inf if self.plan.takes_max else 0)
+        return pad(x, self.padded_axes, -np.inf if self.plan.takes_max else 0)
 
     @cached_property
     def sources(self) -> list[list[int]]:
-        return [lane.source.tolist() for lane in self.lanes]
+        return [padded_axis.source.tolist() for padded_axis in self.padded_axes]
 
     def window(self, output: int) -> tuple[int, range, range, range]:
-        """An output's filter, and the lane cells that it reads on each axis."""
+        """An output's filter, and the padded cells that it reads on each axis."""
         rest, col = divmod(output, self.output[2])
         rest, row = divmod(rest, self.output[1])
         channel, layer = divmod(rest, self.output[0])
@@ -74,9 +74,9 @@ class Reading:
             c * depth + z for c in channels[: self.shown_in] if c < self.shown_in for z in layers
         ]
 
-    def laid_cells(self, output: int) -> Cells:
+    def padded_cells(self, output: int) -> Cells:
         channel, layers, rows, cols = self.window(output)
-        return Cells(self.planes(self.channels(channel), layers, self.laid_shape[0]), rows, cols)
+        return Cells(self.planes(self.channels(channel), layers, self.padded_shape[0]), rows, cols)
 
     def input_cells(self, output: int) -> Cells:
         """The real inputs that reach an output, in a grid without padding."""
@@ -87,10 +87,10 @@ class Reading:
         )
         return Cells(self.planes(self.channels(channel), layers, self.input[0]), rows, cols)
 
-    def laid_flats(self, output: int) -> list[int]:
-        """Every laid cell that an output reads, by channel and then tap."""
+    def padded_flats(self, output: int) -> list[int]:
+        """Every padded cell that an output reads, by channel and then tap."""
         channel, layers, rows, cols = self.window(output)
-        depth, height, width = self.laid_shape
+        depth, height, width = self.padded_shape
         starts = [
             ((c * depth + z) * height + r) * width
             for c in self.channels(channel)
@@ -103,12 +103,12 @@ class Reading:
         """The values in an output's window."""
         channel, *spans = self.window(output)
         spans.insert(0, channels or self.channels(channel))
-        return self.laid[tuple(slice(span.start, span.stop, span.step) for span in spans)]
+        return self.padded[tuple(slice(span.start, span.stop, span.step) for span in spans)]
 
-    def source(self, laid_flat: int) -> int | None:
-        """The flat index in x of the value in a laid cell."""
+    def source(self, padded_flat: int) -> int | None:
+        """The flat index in x of the value in a padded cell."""
         (depth, height, width), (layers, rows, cols) = self.input, self.sources
-        rest, col = divmod(laid_flat, len(cols))
+        rest, col = divmod(padded_flat, len(cols))
         rest, row = divmod(rest, len(rows))
         channel, layer = divmod(rest, len(layers))
         layer, row, col = layers[layer], rows[row], cols[col]
@@ -117,10 +117,10 @@ class Reading:
         return ((channel * depth + layer) * height + row) * width + col
 
     def home(self, x_flat: int) -> int:
-        """The laid cell where an input itself lies."""
+        """The padded cell where an input itself lies."""
         flat, *cells = map(int, np.unravel_index(x_flat, (self.plan.in_channels, *self.input)))
-        for cell, lane in zip(cells, self.lanes, strict=True):
-            flat = flat * lane.length + lane.origin + cell * lane.pitch
+        for cell, padded_axis in zip(cells, self.padded_axes, strict=True):
+            flat = flat * padded_axis.length + padded_axis.origin + cell * padded_axis.pitch
         return flat
 
     def weights(self, out_channel: int, reverse: bool | None = None) -> Ints:
@@ -145,7 +145,8 @@ class Reading:
         """The shown outputs that an input feeds, and how many it feeds in all."""
         channel, *cells = map(int, np.unravel_index(x_flat, (self.plan.in_channels, *self.input)))
         layers, rows, cols = (
-            lane.outputs_fed_by(n) for lane, n in zip(self.lanes, cells, strict=True)
+            padded_axis.outputs_fed_by(n)
+            for padded_axis, n in zip(self.padded_axes, cells, strict=True)
         )
         filters = self.filters_reading(channel)
         planes = [

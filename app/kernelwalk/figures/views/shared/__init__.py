@@ -1,0 +1,1 @@
+"""What several views of a layer have in common."""
