@@ -25,6 +25,7 @@ from kernelwalk.networks.analysis import analyse
 from kernelwalk.networks.report import report
 from kernelwalk.networks.spec import NetworkSpec
 from kernelwalk.porting.code import code_for
+from kernelwalk.spec.frameworks import disputed_in_onnx
 from kernelwalk.spec.layer import LayerSpec
 
 TESTS = Path(__file__).parents[1] / "tests"
@@ -151,9 +152,9 @@ def ask_onnx(layer):
 def runtimes_differ(layer):
     """Where ONNX Runtime departs from the operator's rule, as docs/frameworks.md lists."""
     try:
-        return any("runtimes differ" in remark for remark in planned(**layer).remarks)
-    except InputError as error:
-        return layer["op"].endswith("pool") and "kernel spans" in error.message
+        return bool(disputed_in_onnx(LayerSpec.parse(layer), planned(**layer)))
+    except InputError as error:  # it gives a cell for a pool that is wider than the input
+        return layer["op"].endswith("pool") and error.where[0] in ("kernel", "dilation")
 
 
 def check_rules(rng, count, framework, ask):

@@ -109,7 +109,7 @@ def shape(json: AsJson = False, **fields: Any) -> None:
         return _print_json(answer)
     print(f"{times(answer['input'])} → {times(answer['output'])}")
     for line in answer["derivation"]:
-        axes = f"  ({', '.join(line['axes'])})" * (len(line["axes"]) < len(answer["input"]))
+        axes = f"  ({', '.join(line['axes'])})" if len(line["axes"]) < len(answer["input"]) else ""
         print(f"  {line['formula']}{axes}\n  {line['filled']}")
     channels = f"channels {answer['in_channels']} → {answer['out_channels']}"
     work = f"{answer['parameters']:,} parameters, {answer['multiply_adds']:,} multiply-adds"

@@ -5,38 +5,38 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kernelwalk.core.plan import Axis, Plan
-from kernelwalk.learn.practice.field import Field, Stage
+from kernelwalk.learn.practice.field import FieldQuestion, Stage
 from kernelwalk.learn.practice.layers import direct_axis
 from kernelwalk.learn.practice.marking import mark
-from kernelwalk.learn.practice.matrix import Matrix
-from kernelwalk.learn.practice.padding import Padding
-from kernelwalk.learn.practice.size import Size
-from kernelwalk.learn.practice.transposed import Transposed
-from kernelwalk.learn.practice.value import Value
+from kernelwalk.learn.practice.matrix import MatrixQuestion
+from kernelwalk.learn.practice.padding import PaddingQuestion
+from kernelwalk.learn.practice.size import SizeQuestion
+from kernelwalk.learn.practice.transposed import TransposedQuestion
+from kernelwalk.learn.practice.value import ValueQuestion
 
 
 def conv(*axes, **fields):
     return Plan("conv", axes, **fields)
 
 
-SQUARE = Size(conv(*[direct_axis(5, 3)] * 2))
-SIZE = Size(conv(direct_axis(16, 3, 2, 3, 3), direct_axis(11, 3, 2, 3, 3)))
-EVEN = Padding(conv(Axis(15, 15, 4, 1, 3, 4, 5)))
-ODD = Padding(conv(Axis(9, 9, 3, 1, 1, 1, 1), Axis(9, 9, 5, 1, 1, 2, 2)))
+SQUARE = SizeQuestion(conv(*[direct_axis(5, 3)] * 2))
+SIZE = SizeQuestion(conv(direct_axis(16, 3, 2, 3, 3), direct_axis(11, 3, 2, 3, 3)))
+EVEN = PaddingQuestion(conv(Axis(15, 15, 4, 1, 3, 4, 5)))
+ODD = PaddingQuestion(conv(Axis(9, 9, 3, 1, 1, 1, 1), Axis(9, 9, 5, 1, 1, 2, 2)))
 # The window of y₂₃ lies on 6 8 / 16 18 in the first channel, and on ones in the second.
-VALUE = Value(
+VALUE = ValueQuestion(
     conv(*[direct_axis(7, 2, 2, 1, 2)] * 2, in_channels=2, has_bias=True),
     (1, 2),
     (tuple(5 * row + col - 2 for row in range(7) for col in range(7)), (1,) * 49),
     ((1, -2, 3, -5), (1, 1, 1, 4)),
     2,
 )
-ROW = Matrix(conv(*[direct_axis(4, 2, 2)] * 2), (1, 0))
-PADDED_ROW = Matrix(conv(*[direct_axis(3, 2, 1, 1, 2)] * 2), (1, 1))
-UP = Transposed(
+ROW = MatrixQuestion(conv(*[direct_axis(4, 2, 2)] * 2), (1, 0))
+PADDED_ROW = MatrixQuestion(conv(*[direct_axis(3, 2, 1, 1, 2)] * 2), (1, 1))
+UP = TransposedQuestion(
     Plan("conv_transpose", (Axis(4, 13, 3, 3, 2, 1, 1, 1), Axis(6, 19, 3, 3, 2, 1, 1, 1)))
 )
-FIELD = Field((Stage(3, 2), Stage(2, 2, op="max_pool"), Stage(3, 1, 2)))
+FIELD = FieldQuestion((Stage(3, 2), Stage(2, 2, op="max_pool"), Stage(3, 1, 2)))
 WORKED = {
     SIZE: "8x6: plus_one 7x5, one_side 7x4, rounded_up 9x6, no_dilation 10x8, span_product 7x5, "
     "no_padding 5x3, no_stride 16x11, input_over_stride 8x5, swapped 6x8, area 48x48, "

@@ -33,7 +33,7 @@ class Working(TypedDict):
 
 
 @documented
-class Shape(TypedDict):
+class ShapeAnswer(TypedDict):
     op: Op
     input: Sizes
     output: Sizes
@@ -58,7 +58,7 @@ class Shape(TypedDict):
     """What tends to surprise people about this layer."""
 
 
-def shape_of(plan: Plan) -> Shape:
+def shape_of(plan: Plan) -> ShapeAnswer:
     size, output, kernel, stride, dilation, before, after, extra = zip(*plan.axes, strict=True)
     return {
         "op": plan.op,
@@ -71,7 +71,7 @@ def shape_of(plan: Plan) -> Shape:
         "dilation": dilation,
         "padding": list(zip(before, after, strict=True)),
         "output_padding": extra,
-        "effective_kernel": tuple([axis.span for axis in plan.axes]),
+        "effective_kernel": tuple(axis.span for axis in plan.axes),
         "parameters": plan.parameters,
         "multiply_adds": plan.multiply_adds,
         "derivation": [
@@ -83,7 +83,7 @@ def shape_of(plan: Plan) -> Shape:
     }
 
 
-def shape(spec: LayerSpec) -> Shape:
+def shape(spec: LayerSpec) -> ShapeAnswer:
     """The output size with its derivation, the counts, and notes. Any size costs the same."""
     return shape_of(resolve(spec))
 
@@ -108,14 +108,14 @@ class Frame(TypedDict):
 
 
 @documented
-class Frames(TypedDict):
+class FramesAnswer(TypedDict):
     total: int
     offset: int
     frames: list[Frame]
     """In row-major order."""
 
 
-def frames(spec: FramesSpec) -> Frames:
+def frames(spec: FramesSpec) -> FramesAnswer:
     """Where the kernel is at each step. A page costs the same at any offset and any size."""
     plan = resolve(spec)
     total = prod(plan.position_shape)
@@ -134,7 +134,7 @@ def _listed(array: Floats | None) -> Nested | None:
 
 
 @documented
-class Numbers(TypedDict):
+class ValuesAnswer(TypedDict):
     x: Nested
     """`[in_channels][…]`."""
     w: Nested | None
@@ -145,7 +145,7 @@ class Numbers(TypedDict):
     """`[out_channels][…]`. A value that is not finite is null."""
 
 
-def values(spec: LayerSpec) -> Numbers:
+def values(spec: LayerSpec) -> ValuesAnswer:
     """The layer's output, with the input and the weights that made it."""
     numbers = tensors(spec, resolve(spec))
     x, y = numbers.x.tolist(), numbers.y.tolist()
@@ -159,7 +159,7 @@ class GradientsSpec(LayerSpec):
 
 
 @documented
-class Gradients(TypedDict):
+class GradientsAnswer(TypedDict):
     dy: Nested
     dx: Nested
     """Shaped like x. A max pool's tie goes to the first cell."""
@@ -169,7 +169,7 @@ class Gradients(TypedDict):
     """Null without a bias."""
 
 
-def gradients(spec: GradientsSpec) -> Gradients:
+def gradients(spec: GradientsSpec) -> GradientsAnswer:
     """What flows back from `dy` to the input, the weights and the bias."""
     numbers = with_dy(tensors(spec, resolve(spec)), spec.dy)
     return {
@@ -196,7 +196,7 @@ class MatrixSpec(LayerSpec):
 
 
 @documented
-class Matrix(TypedDict):
+class MatrixAnswer(TypedDict):
     shape: Sizes
     """Rows and columns."""
     values: Nested
@@ -208,7 +208,7 @@ class Matrix(TypedDict):
     """Each entry by its weights, counted from 1 in flattened w, as in `w₁ + w₃`."""
 
 
-def matrix_of(spec: MatrixSpec) -> Matrix:
+def matrix_of(spec: MatrixSpec) -> MatrixAnswer:
     """The layer as a matrix."""
     numbers = tensors(spec, resolve(spec))
     if spec.form == "patches":

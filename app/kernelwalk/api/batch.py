@@ -14,7 +14,7 @@ from kernelwalk.figures.options import Format
 from kernelwalk.figures.subjects import AnyFigure, parse_figure, scene_of
 from kernelwalk.spec.base import as_name, quoted
 
-Row = tuple[str, dict[str, Any]]
+BatchRow = tuple[str, dict[str, Any]]
 
 
 class Job(NamedTuple):
@@ -25,7 +25,7 @@ class Job(NamedTuple):
     spec: AnyFigure
 
 
-def _table_rows(text: str) -> Iterator[Row]:
+def _table_rows(text: str) -> Iterator[BatchRow]:
     """The header is the first row with a cell that says `file`, so a title does no harm."""
     for delimiter in ",;\t|":
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
@@ -52,7 +52,7 @@ def _table_rows(text: str) -> Iterator[Row]:
         yield place, fields
 
 
-def _json_rows(text: str) -> Iterator[Row]:
+def _json_rows(text: str) -> Iterator[BatchRow]:
     figures = json.loads(text)
     for number, fields in enumerate(figures if isinstance(figures, list) else [figures], start=1):
         if not isinstance(fields, dict):

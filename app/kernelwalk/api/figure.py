@@ -18,9 +18,8 @@ _OTHER_SUFFIXES = {"htm": "html", "tikz": "tex"}
 
 def format_named(name: str) -> Format:
     suffix = name.lower().lstrip(".")
-    for known in FILE_FORMATS:
-        if known == _OTHER_SUFFIXES.get(suffix, suffix):
-            return known
+    if (known := _OTHER_SUFFIXES.get(suffix, suffix)) in FILE_FORMATS:
+        return known
     endings = ", ".join(f".{known}" for known in FILE_FORMATS)
     raise InputError("file", f"The format {quoted(name)} is unknown. End the name in {endings}.")
 

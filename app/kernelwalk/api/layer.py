@@ -5,7 +5,7 @@ from typing import Any, Unpack
 
 from numpy.typing import ArrayLike
 
-from kernelwalk.api.answers import GradientsSpec, Shape, shape_of
+from kernelwalk.api.answers import GradientsSpec, ShapeAnswer, shape_of
 from kernelwalk.api.fields import FigureOptions, LayerFields
 from kernelwalk.api.figure import Figure
 from kernelwalk.core import matrix
@@ -54,7 +54,7 @@ class Layer:
     def multiply_adds(self) -> int:
         return self._plan.multiply_adds
 
-    def shape(self) -> Shape:
+    def shape(self) -> ShapeAnswer:
         """All that /api/v1/shape says, with the derivation and the notes."""
         return shape_of(self._plan)
 

@@ -43,7 +43,7 @@ def _inked(text: str, ink: str) -> Markup:
     return Markup('<span class="{}">{}</span>').format(ink, text.replace(" × ", "\xa0×\xa0"))
 
 
-class Size(int):
+class InkedSize(int):
     """A whole number that prints in the colour of what it measures."""
 
     ink: str
@@ -87,8 +87,8 @@ class LayerExample:
         self._plan = plan = resolve(self._spec)
         axis = plan.axes[-1]
         self._padded_axis = PaddedAxis(plan, axis)
-        self.i, self.o = Size(axis.input, "input"), Size(axis.output, "output")
-        self.k, self.span = Size(axis.kernel, "kernel"), Size(axis.span, "kernel")
+        self.i, self.o = InkedSize(axis.input, "input"), InkedSize(axis.output, "output")
+        self.k, self.span = InkedSize(axis.kernel, "kernel"), InkedSize(axis.span, "kernel")
         self.s, self.d, self.a = axis.stride, axis.dilation, axis.output_padding
         self.p, self.after = axis.before, axis.after
         self.padded, self.leftover = axis.padded, axis.leftover
@@ -240,9 +240,9 @@ class NetworkExample:
     def __init__(self, **fields: Any) -> None:
         self.fields = as_text(fields)
         found = report(analyse(NetworkSpec.parse(self.fields)))
-        self.i = Size(found.input[-1], "input")
+        self.i = InkedSize(found.input[-1], "input")
         self.layers, self.parameters = found.layers, found.parameters
         self.problem = found.problem.message if found.problem else ""
-        self.sizes = [Size(row.output[-1], "output") for row in found.layers if row.output]
+        self.sizes = [InkedSize(row.output[-1], "output") for row in found.layers if row.output]
         self.receptive_fields = [row.receptive_field[-1] for row in found.layers]
         self.jumps = [row.jump[-1] for row in found.layers]

@@ -132,7 +132,8 @@ def _transposed(wanted: Wanted, span: int, stride: int, excess: int) -> Options:
 def _oddness(op: Op, kernel: int, stride: int, dilation: int, ratio: float) -> float:
     oddness = _KERNEL_ODDNESS.get(kernel, 1 + log2(kernel))
     if stride > 1 and kernel in (stride, 2 * stride) and op != "conv":
-        oddness = min(oddness, 0.5) * (kernel != stride or op == "conv_transpose")
+        tiling_pool = kernel == stride and op != "conv_transpose"
+        oddness = 0 if tiling_pool else min(oddness, 0.5)
     oddness += 4 * abs(log2(stride / max(ratio, 1))) + 6 * (kernel < stride)
     if op == "conv_transpose":
         return oddness + (kernel % stride != 0 or gcd(stride, dilation) > 1)

@@ -22,7 +22,7 @@ class Window(BaseModel):
     step: int = Field(description="The distance between taps.")
 
 
-class Reading(BaseModel):
+class Spelling(BaseModel):
     """A spelling that a framework accepts, and what it does."""
 
     fields: Fields = Field(description="The layer as URL text, without x, w and bias.")
@@ -42,11 +42,11 @@ class FrameworkRow(BaseModel):
     name: str = Field(description="The framework's name in prose.")
     asked: Fields = Field(description="The current fields, as this framework is asked them.")
     refusal: str | None = Field(description="Why it refuses `asked`; null if it accepts.")
-    reading: Reading | None = Field(
+    reading: Spelling | None = Field(
         description="What it makes of `asked` or, after a refusal, of the nearest spelling that "
         "it accepts. Null if there is none."
     )
-    equivalent: Reading | None = Field(
+    equivalent: Spelling | None = Field(
         description="A spelling that computes the same values. Null if that takes an extra step, "
         "which /code writes out."
     )
@@ -88,12 +88,12 @@ def _behaviour(plan: Plan) -> Hashable:
     return tuple(map(of, plan.axes)), plan.groups, plan.flip and max(plan.kernel) > 1
 
 
-def _reading(fields: Fields, asked: Fields, current: Plan) -> Reading:
+def _spelling(fields: Fields, asked: Fields, current: Plan) -> Spelling:
     fields = {name: text for name, text in fields.items() if text}
     plan = resolve(LayerSpec.parse(fields))
     windows = [taps(plan, axis, 0) for axis in plan.axes]
     changes = {k: fields.get(k, "") for k in asked | fields if asked.get(k) != fields.get(k)}
-    return Reading(
+    return Spelling(
         fields=fields,
         changes=changes,
         output=list(plan.output),
@@ -104,7 +104,7 @@ def _reading(fields: Fields, asked: Fields, current: Plan) -> Reading:
     )
 
 
-def _repaired(asked: Fields, error: InputError, plan: Plan) -> Reading | None:
+def _repaired(asked: Fields, error: InputError, plan: Plan) -> Spelling | None:
     """Follow the framework's own advice until it accepts."""
     fields = asked
     for _ in range(_MOST_REPAIRS):
@@ -112,13 +112,13 @@ def _repaired(asked: Fields, error: InputError, plan: Plan) -> Reading | None:
             break
         fields = fields | error.fix
         try:
-            return _reading(fields, asked, plan)
+            return _spelling(fields, asked, plan)
         except InputError as next_error:
             error = next_error
     return None
 
 
-def _spellings(asked: Fields, plan: Plan) -> Iterator[Fields]:
+def _other_spellings(asked: Fields, plan: Plan) -> Iterator[Fields]:
     """Other ways to write the layer, the smallest change first."""
     if plan.adaptive:
         return
@@ -131,7 +131,7 @@ def _spellings(asked: Fields, plan: Plan) -> Iterator[Fields]:
     if plan.transposed:
         extras = [max(a.before - a.after + a.output_padding, 0) for a in plan.axes]
         even = sizes_text(max(axis.before, 0) for axis in plan.axes)
-        yield plain | {"padding": even, "output_padding": sizes_text(extras) * any(extras)}
+        yield plain | {"padding": even, "output_padding": sizes_text(extras) if any(extras) else ""}
         others += [{"output_padding": ""}, {"output_padding": "0"}]
     elif not plan.weighted:
         others += [{"ceil_mode": ""}, {"ceil_mode": "true"}]
@@ -144,11 +144,11 @@ def _spellings(asked: Fields, plan: Plan) -> Iterator[Fields]:
             yield plain | other | {"padding": padding}
 
 
-def _equivalent(asked: Fields, plan: Plan) -> Reading | None:
-    for fields in _spellings(asked, plan):
+def _equivalent(asked: Fields, plan: Plan) -> Spelling | None:
+    for fields in _other_spellings(asked, plan):
         try:
             if _behaviour(resolve(LayerSpec.parse(fields))) == _behaviour(plan):
-                return _reading(fields, asked, plan)
+                return _spelling(fields, asked, plan)
         except InputError:
             continue
     return None
@@ -156,9 +156,9 @@ def _equivalent(asked: Fields, plan: Plan) -> Reading | None:
 
 def _row(framework: Framework, fields: Fields, plan: Plan) -> FrameworkRow:
     asked, refusal = fields | {"framework": framework}, None
-    reading: Reading | None
+    reading: Spelling | None
     try:
-        reading = _reading(asked, asked, plan)
+        reading = _spelling(asked, asked, plan)
     except InputError as error:
         refusal, reading = error.message, _repaired(asked, error, plan)
     equivalent = reading if reading and reading.same else _equivalent(asked, plan)

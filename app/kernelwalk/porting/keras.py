@@ -8,6 +8,7 @@ from kernelwalk.porting.steps import Pairs, Weights, any_cells
 from kernelwalk.porting.writing import array, call, comment, option, script, sizes
 from kernelwalk.spec.padding import named_padding
 
+_IMPORTS = {"keras.": "import keras", "np.": "import numpy as np"}
 _SAME = 'padding="same"'
 
 
@@ -20,8 +21,8 @@ def source(plan: Plan, weights: Weights) -> str:
 
 def _with_imports(body: str) -> str:
     modules = ", ".join(name for name in ("layers", "ops") if f"{name}." in body)
-    imports = ["import keras" * ("keras." in body), "import numpy as np" * ("np." in body)]
-    return script([*imports, f"from keras import {modules}"], body)
+    used = [line for name, line in _IMPORTS.items() if name in body]
+    return script([*used, f"from keras import {modules}"], body)
 
 
 def _values(plan: Plan, weights: Weights, body: str) -> list[str]:
@@ -45,7 +46,7 @@ def _values(plan: Plan, weights: Weights, body: str) -> list[str]:
 
 def _model(plan: Plan, lines: list[str], why: str = "") -> str:
     shape = (*plan.input, plan.in_channels)
-    start = [why and comment(why), call("x = inputs = keras.Input(", shape)]
+    start = [comment(why), call("x = inputs = keras.Input(", shape)]
     return "\n".join(filter(None, [*start, *lines, "layer = keras.Model(inputs, x)"]))
 
 
@@ -169,7 +170,7 @@ def _spread(count: int, stride: int, position: int, rank: int) -> list[str]:
         return []
     return [
         f"keep = np.arange({count * stride}) % {stride} == 0",
-        f"keep = keep.reshape({', '.join(['-1', *'1' * (rank - position + 1)])})",
+        f"keep = keep.reshape({', '.join(['-1', *['1'] * (rank - position + 1)])})",
         f"x = ops.repeat(x, {stride}, axis={position})",
         'x = x * keep.astype("float32")',
     ]
@@ -194,7 +195,8 @@ def _pool(plan: Plan) -> str:
         if _dilation(plan) or not steps.zeros_count(plan):
             return _average_by_hand(plan)
         return _model(plan, [_margins("ZeroPadding", pads), pool])
-    pad = call("x = ops.pad(", "x", _all_axes(pads), "constant_values=-np.inf") * any_cells(pads)
+    pad = call("x = ops.pad(", "x", _all_axes(pads), "constant_values=-np.inf")
+    pad = pad if any_cells(pads) else ""
     if not _dilation(plan):
         return _model(plan, [pad, pool])
     why = "Keras has no dilated pools, so the taps are sliced by hand."

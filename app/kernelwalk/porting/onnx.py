@@ -26,10 +26,11 @@ class _Graph:
             return name
         pads = f"{name}_pads"
         self.constants[pads] = call(f"{pads} = np.int64(", _begins_then_ends([(0, 0)] * 2 + pairs))
+        inputs = [name, pads]
         if fill:
             self.constants["fill"] = f"fill = np.array({fill}, np.float32)"
-        mode = mode and f'mode="{mode}"'
-        return self.node("Pad", [name, pads, *["fill"] * bool(fill)], f"{name}_padded", mode)
+            inputs.append("fill")
+        return self.node("Pad", inputs, f"{name}_padded", f'mode="{mode}"' if mode else "")
 
     def source(self, remark: str = "") -> str:
         def tensor(name: str, shape: tuple[int, ...]) -> str:
@@ -40,14 +41,12 @@ class _Graph:
             call("[", *(tensor(*item) for item in self.inputs.items()), close="]"),
             call("[", tensor("y", (1, *self.plan.y_shape)), close="]"),
         ]
+        imports = ["from onnx import TensorProto, helper"]
         if self.constants:
+            imports = ["import numpy as np", *imports, "from onnx.numpy_helper import from_array"]
             graph.append(call("[", *(f'from_array({n}, "{n}")' for n in self.constants), close="]"))
         return script(
-            [
-                "import numpy as np" * bool(self.constants),
-                "from onnx import TensorProto, helper",
-                "from onnx.numpy_helper import from_array" * bool(self.constants),
-            ],
+            imports,
             stacked("nodes = [", self.nodes, "]"),
             [remark, *self.constants.values()],
             [
@@ -98,15 +97,15 @@ def source(plan: Plan, weights: Weights) -> str:
 def _parameters(graph: _Graph, weights: Weights) -> list[str]:
     """Values that were given become constants, and the others inputs of the model."""
     plan = graph.plan
-    wanted = [("w", weights.w, plan.w_shape), ("b", weights.bias, (plan.out_channels,))]
-    names = []
-    for name, values, shape in wanted[: 1 + plan.has_bias]:
-        names.append(name)
+    wanted = {"w": (weights.w, plan.w_shape)}
+    if plan.has_bias:
+        wanted["b"] = weights.bias, (plan.out_channels,)
+    for name, (values, shape) in wanted.items():
         if values is None:
             graph.inputs[name] = shape
         else:
             graph.constants[name] = array(f"{name} = np.float32(", values)
-    return names
+    return list(wanted)
 
 
 def _conv(graph: _Graph, parameters: list[str]) -> None:
@@ -140,7 +139,10 @@ def _pool(graph: _Graph, plan: Plan) -> None:
     if all(max(axis.before, axis.after) < axis.kernel for axis in plan.axes):
         pads = steps.declared(plan)
         counts = not plan.takes_max and plan.count_include_pad and any_cells(pads)
-        flags = ["ceil_mode=1" * plan.ceil_mode, "count_include_pad=1" * counts]
+        flags = [
+            option("ceil_mode", int(plan.ceil_mode), 0),
+            option("count_include_pad", int(counts), 0),
+        ]
         graph.node(op, ["x"], "y", *_window(plan, pads), *flags)
         return
     # ONNX Runtime refuses a pool's pads from the kernel size up. It also folds a Pad of zeros back

@@ -22,8 +22,8 @@ def source(plan: Plan, weights: Weights) -> str:
         f"{holder}.weight = nn.Parameter(w)" if weights.w is not None else "",
         f"{holder}.bias = nn.Parameter(b)" if weights.bias is not None else "",
     ]
-    imports = ["import numpy as np" * ("np." in body), "import torch" * any(values), _IMPORT]
-    return script(imports, body, [weights.remark, *values])
+    imports = ["import numpy as np" if "np." in body else "", "import torch" if any(values) else ""]
+    return script([*imports, _IMPORT], body, [weights.remark, *values])
 
 
 def _last_axis_first(pairs: Pairs, sign: int = 1) -> tuple[int, ...]:

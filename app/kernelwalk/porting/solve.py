@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import islice, product
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 from urllib.parse import urlencode
 
 import numpy as np
@@ -13,11 +13,10 @@ from kernelwalk.core.notes import uneven_overlap
 from kernelwalk.core.plan import Op, Plan, Sizes, times
 from kernelwalk.porting.candidates import Candidate, Wanted, candidates
 from kernelwalk.spec.layer import IDLE_FIELDS, LayerSpec
-from kernelwalk.spec.resolve import resolve
+from kernelwalk.spec.resolve import per_axis, resolve
 from kernelwalk.spec.sizes import PositiveSizes, padding_text, sizes_text
 from kernelwalk.spec.tensors import implied_sizes
 
-T = TypeVar("T")
 Fields = dict[str, Any]
 
 MOST_SOLUTIONS = 20
@@ -54,7 +53,7 @@ def solve(spec: SolveSpec) -> Solutions:
     """Layers that take `input` to `output` and keep every field given, usual ones first."""
     given = {name: getattr(spec, name) for name in spec.model_fields_set - {"output"}}
     size, kernel, _, _ = implied_sizes(spec)
-    output = _per_axis(spec.output, len(size), "output")
+    output = per_axis(spec.output, len(size), "output")
     wanted = _wanted(spec, size, output, kernel)
     ranked: list[tuple[float, Fields, Plan]] = []
     refusals = []
@@ -77,18 +76,10 @@ def solve(spec: SolveSpec) -> Solutions:
     return _answer(_distinct(ranked)[:count], given, f"{times(size)} to {times(output)}")
 
 
-def _per_axis(values: tuple[T, ...], rank: int, field: str) -> tuple[T, ...]:
-    if len(values) not in (1, rank):
-        message = f"{field} has {len(values)} sizes, but the input has {rank}. Give one, or {rank}."
-        raise InputError(field, message)
-    return values * (rank // len(values))
-
-
 def _wanted(spec: SolveSpec, size: Sizes, output: Sizes, kernel: Sizes | None) -> list[Wanted]:
     def column(values: Any, field: str, default: int | None = None) -> tuple[Any, ...]:
-        return _per_axis(
-            values if isinstance(values, tuple) else (values or default,), len(size), field
-        )
+        given = values if isinstance(values, tuple) else (values or default,)
+        return per_axis(given, len(size), field)
 
     columns = (
         column(kernel, "kernel"),

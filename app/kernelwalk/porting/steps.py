@@ -11,6 +11,7 @@ from kernelwalk.core.plan import Axis, Plan, ceil_div
 from kernelwalk.core.windows import Floats
 from kernelwalk.porting.writing import call, comment
 from kernelwalk.spec.layer import LayerSpec
+from kernelwalk.spec.padding import widest_padding
 from kernelwalk.spec.tensors import tensors
 
 Pairs = list[tuple[int, int]]
@@ -28,8 +29,8 @@ def weights_of(spec: LayerSpec, plan: Plan) -> Weights:
     flipped = "No framework flips its kernel, so load w reversed." if plan.flip else ""
     has_w, has_bias = spec.w is not None, isinstance(spec.bias, np.ndarray)
     if not has_w and not has_bias:
-        return Weights(remark=flipped and comment(flipped))
-    if has_w * prod(plan.w_shape) + plan.out_channels > limits.WRITTEN_WEIGHTS.most:
+        return Weights(remark=comment(flipped))
+    if (prod(plan.w_shape) if has_w else 0) + plan.out_channels > limits.WRITTEN_WEIGHTS.most:
         return Weights(remark=comment(f"The weights are too many to write out. {flipped}"))
     # The weights do not depend on the input, which may be far too large to make.
     point = replace(plan, axes=tuple(a._replace(input=1, output=1) for a in plan.axes))
@@ -37,7 +38,7 @@ def weights_of(spec: LayerSpec, plan: Plan) -> Weights:
         point = replace(point, axes=(Axis(1, 1, 1),), in_channels=1, groups=1)
     numbers = tensors(spec.model_copy(update={"x": None}), point)
     if not has_w or numbers.w is None:
-        return Weights(None, numbers.bias, flipped and comment(flipped))
+        return Weights(None, numbers.bias, comment(flipped))
     remark = comment("No framework flips its kernel, so w is written reversed.") if flipped else ""
     return Weights(numbers.as_applied(numbers.w), numbers.bias, remark)
 
@@ -90,10 +91,9 @@ def pad_and_crop(plan: Plan) -> tuple[Pairs, Pairs]:
 
 def beyond_input(plan: Plan) -> bool:
     """Whether the padding mirrors or wraps more than once, which the pad operators refuse."""
-    reflect = plan.padding_mode == "reflect"
-    if not reflect and plan.padding_mode != "circular":
-        return False
-    return any(max(axis.before, axis.after) > axis.input - reflect for axis in plan.axes)
+    return plan.padding_mode in ("reflect", "circular") and any(
+        max(a.before, a.after) > widest_padding(plan.padding_mode, a.input) for a in plan.axes
+    )
 
 
 NUMPY_MODES = {"reflect": "reflect", "replicate": "edge", "circular": "wrap"}

@@ -104,8 +104,7 @@ def _floats(cells: list[Any], shape: Sizes, field: str) -> Floats:
 
 
 def _fault(cell: Any) -> str | None:
-    kind = type(cell)
-    if kind is not int and kind is not float and (kind is bool or not isinstance(cell, Real)):
+    if isinstance(cell, bool) or not isinstance(cell, Real):
         return "which is not a finite number"
     with suppress(OverflowError):
         if not isfinite(cell):
@@ -147,10 +146,8 @@ def shaped(array: Floats, shape: Sizes, field: str, layout: str) -> Floats:
         # One typed line of numbers may stand for a column too.
         if array.ndim == 1 and array.size == max(shape) == prod(shape):
             return array.reshape(shape)
-        message = (
-            f"{field} is {times(array.shape)}, but this layer needs {times(shape)} ({layout})."
-        )
-        raise InputError(field, message)
+        needs = f"this layer needs {times(shape)} ({layout})"
+        raise InputError(field, f"{field} is {times(array.shape)}, but {needs}.")
     return fitted
 
 

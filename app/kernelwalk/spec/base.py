@@ -19,10 +19,10 @@ def quoted(value: object) -> str:
     if isinstance(value, int) and value.bit_length() > 120:
         return "a number of over 36 digits"
     if isinstance(value, list | tuple | dict):
-        return "a list" if not isinstance(value, dict) else "an object"
+        return "an object" if isinstance(value, dict) else "a list"
     text = "null" if value is None else str(value)
-    text = "".join(c if c.isprintable() else " " for c in text[:40]) + "…" * (len(text) > 40)
-    return f"“{text}”"
+    shown = "".join(c if c.isprintable() else " " for c in text[:40])
+    return f"“{shown}…”" if len(text) > 40 else f"“{shown}”"
 
 
 def as_name(value: Any) -> Any:

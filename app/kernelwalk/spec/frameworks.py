@@ -7,7 +7,7 @@ from kernelwalk.core.derivation import drops_last_window
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Axis, Plan, uncropped_output
 from kernelwalk.spec.layer import Framework, LayerSpec
-from kernelwalk.spec.padding import cropped_to, named_padding, split
+from kernelwalk.spec.padding import cropped_to, named_padding, split, widest_padding
 from kernelwalk.spec.sizes import PaddingName, padding_text, sizes_text
 
 AxisPadding = tuple[int, int] | PaddingName
@@ -111,7 +111,7 @@ class PyTorch(Rules):
         elif not plan.weighted:
             self._check_pool(plan)
         elif plan.padding_mode in ("reflect", "circular"):
-            bounds = [size - (plan.padding_mode == "reflect") for size in plan.input]
+            bounds = [widest_padding(plan.padding_mode, size) for size in plan.input]
             rule = f"limits {plan.padding_mode} padding to what the input can supply"
             self._limit_padding(plan, bounds, rule)
 
@@ -163,7 +163,9 @@ class Keras(Rules):
     def check(self, spec: LayerSpec, plan: Plan) -> None:
         self._refuse_flip(plan)
         self._refuse_padding_mode(plan, "Pad first with keras.ops.pad")
-        names = ["valid", "same"] + ["causal"] * (plan.op == "conv" and plan.rank == 1)
+        names = ["valid", "same"]
+        if plan.op == "conv" and plan.rank == 1:
+            names.append("causal")
         if spec.padding and spec.padding not in names and padding_text(spec.padding) != "0":
             layer = "a Cropping layer after" if plan.transposed else "a ZeroPadding layer before"
             self.refuse(
@@ -234,20 +236,22 @@ class Onnx(Rules):
             self._limit_padding(plan, bounds, "Runtime pads a pool by less than its kernel")
 
     def remarks(self, spec: LayerSpec, plan: Plan) -> Iterator[str]:
-        same = spec.padding in ("same", "same_lower")
-        causes = {
-            "SAME with dilation": same and any(axis.dilation > 1 for axis in plan.axes),
-            "SAME with a stride beyond the kernel": same
-            and any(a.stride > a.span for a in plan.axes),
-            "SAME with output padding": same and any(spec.output_padding or ()),
-            "VALID with ceil_mode": spec.padding == "valid" and plan.ceil_mode,
-            "ceil_mode before opset 22": plan.ceil_mode and any(map(drops_last_window, plan.axes)),
-        }
-        for cause, applies in causes.items():
-            if applies:
-                yield f"ONNX runtimes differ on {cause}. This answer follows the operator's rule."
+        for cause in disputed_in_onnx(spec, plan):
+            yield f"ONNX runtimes differ on {cause}. This answer follows the operator's rule."
         if plan.transposed and spec.output_size and isinstance(spec.padding, tuple):
             yield "ONNX ignores pads when output_shape is given, and works them out itself."
+
+
+def disputed_in_onnx(spec: LayerSpec, plan: Plan) -> list[str]:
+    same = spec.padding in ("same", "same_lower")
+    causes = {
+        "SAME with dilation": same and any(axis.dilation > 1 for axis in plan.axes),
+        "SAME with a stride beyond the kernel": same and any(a.stride > a.span for a in plan.axes),
+        "SAME with output padding": same and any(spec.output_padding or ()),
+        "VALID with ceil_mode": spec.padding == "valid" and plan.ceil_mode,
+        "ceil_mode before opset 22": plan.ceil_mode and any(map(drops_last_window, plan.axes)),
+    }
+    return [cause for cause, applies in causes.items() if applies]
 
 
 RULES: dict[Framework | None, Rules] = {

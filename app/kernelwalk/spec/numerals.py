@@ -73,8 +73,6 @@ def _marks(cells: list[str], comma_is_decimal: bool) -> str:
 
 
 def _read(cell: str, marks: str) -> float:
-    if marks == ",." and _PLAIN.fullmatch(cell):
-        return float(cell)
     if len(cell) > _LONGEST:
         raise NotANumberError("which is too long for a number")
     cell = _with_point(cell, marks)

@@ -18,6 +18,11 @@ def named_padding(name: PaddingName, size: int, span: int, stride: int) -> tuple
     return {"valid": (0, 0), "half": (half, half), "full": (full, full), "causal": (full, 0)}[name]
 
 
+def widest_padding(mode: str, size: int) -> int:
+    """What one mirror image or one wrap can supply. `reflect` leaves out the edge cell."""
+    return size - 1 if mode == "reflect" else size
+
+
 def cropped_to(axis: Axis, output: int, before: int) -> Axis:
     """A transposed axis of this output size. What the stamps cannot fill is output padding."""
     spare = uncropped_output(axis.input, axis.span, axis.stride) - before - output

@@ -62,7 +62,7 @@ def resolve(spec: LayerSpec) -> Plan:
     return replace(plan, remarks=tuple(remarks)) if remarks else plan
 
 
-def _per_axis(value: tuple[T, ...], rank: int, field: str) -> tuple[T, ...]:
+def per_axis(value: tuple[T, ...], rank: int, field: str) -> tuple[T, ...]:
     if len(value) == rank:
         return value
     if len(value) == 1:
@@ -98,7 +98,7 @@ def _nearest_divisor(number: int, wanted: int) -> int:
 
 def _axes(spec: LayerSpec, rules: Rules, size: Sizes, kernel: Sizes | None) -> tuple[Axis, ...]:
     rank = len(size)
-    wanted = _per_axis(spec.output_size, rank, "output_size") if spec.output_size else None
+    wanted = per_axis(spec.output_size, rank, "output_size") if spec.output_size else None
     if spec.op.startswith("adaptive"):
         if wanted is None:
             message = f"{spec.op} needs output_size, as in output_size=1."
@@ -106,17 +106,17 @@ def _axes(spec: LayerSpec, rules: Rules, size: Sizes, kernel: Sizes | None) -> t
         return tuple(map(adaptive_axis, size, wanted))
     if kernel is None:
         raise InputError("kernel", "kernel is required, as in kernel=3.", {"kernel": "3"})
-    kernel = _per_axis(kernel, rank, "kernel")
+    kernel = per_axis(kernel, rank, "kernel")
     strides_by_kernel = spec.op.endswith("pool") and rules.pool_stride_is_kernel
-    stride = _per_axis(spec.stride or (kernel if strides_by_kernel else (1,)), rank, "stride")
-    dilation = _per_axis(spec.dilation or (1,), rank, "dilation")
+    stride = per_axis(spec.stride or (kernel if strides_by_kernel else (1,)), rank, "stride")
+    dilation = per_axis(spec.dilation or (1,), rank, "dilation")
     paddings: tuple[AxisPadding, ...] = (
         (spec.padding,) * rank
         if isinstance(spec.padding, str)
-        else _per_axis(spec.padding or ((0, 0),), rank, "padding")
+        else per_axis(spec.padding or ((0, 0),), rank, "padding")
     )
     if spec.op == "conv_transpose":
-        extra = _per_axis(spec.output_padding or (0,), rank, "output_padding")
+        extra = per_axis(spec.output_padding or (0,), rank, "output_padding")
         stamps = zip(size, kernel, stride, dilation, extra, strict=True)
         uncropped = [Axis(i, 0, k, s, d, output_padding=a) for i, k, s, d, a in stamps]
         return _transposed_axes(spec, rules, uncropped, paddings, wanted)
@@ -161,7 +161,7 @@ def _kernel_too_large(plan: Plan) -> InputError:
     dilated = f" ({axis.kernel} with dilation {axis.dilation})" if axis.span > axis.kernel else ""
     padded = " with its padding" if axis.padded > axis.input else ""
     # ceil_mode lets the one window hang over the edge by less than a stride.
-    rooms = [(a, a.padded + plan.ceil_mode * (a.stride - 1)) for a in plan.axes]
+    rooms = [(a, a.padded + a.stride - 1 if plan.ceil_mode else a.padded) for a in plan.axes]
     if all(a.kernel <= room for a, room in rooms):
         field = "dilation"
         nearest = [

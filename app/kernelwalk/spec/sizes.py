@@ -1,12 +1,12 @@
 """Sizes and paddings as people write them: 6x5, 6×5, (6, 5), 0:1x0:1, same."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from numbers import Integral
 from typing import Annotated, Any, Literal, cast, get_args
 
 import numpy as np
-from pydantic import PlainValidator, ValidationInfo, WithJsonSchema
+from pydantic import PlainValidator, WithJsonSchema
 
 from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
@@ -26,24 +26,20 @@ _LONGEST_TEXT = 200
 
 
 def whole_number(value: Any, field: str, least: int) -> int:
-    number = value
-    if type(value) is not int:
-        if isinstance(value, str) and len(value) < 40 and _WHOLE.fullmatch(value.strip()):
-            number = int(value.replace("−", "-").partition(".")[0])
-        elif (isinstance(value, Integral) and not isinstance(value, bool)) or (
-            isinstance(value, float) and value.is_integer()
-        ):
-            number = int(value)
-        else:
-            message = (
-                f"{field} takes whole numbers up to {limits.SIZE.most:,}, not {quoted(value)}."
-            )
-            raise InputError(field, message)
+    if isinstance(value, str) and len(value) < 40 and _WHOLE.fullmatch(value.strip()):
+        number = int(value.replace("−", "-").partition(".")[0])
+    elif (isinstance(value, Integral) and not isinstance(value, bool)) or (
+        isinstance(value, float) and value.is_integer()
+    ):
+        number = int(value)
+    else:
+        message = f"{field} takes whole numbers up to {limits.SIZE.most:,}, not {quoted(value)}."
+        raise InputError(field, message)
     if not least <= number <= limits.SIZE.most:
         bound, nearest = ("least", least) if number < least else ("most", limits.SIZE.most)
         message = f"{field} must be at {bound} {nearest:,}, not {quoted(number).strip('“”')}."
         raise InputError(field, message, {field: str(nearest)})
-    return int(number)
+    return number
 
 
 def _unwrapped(text: str) -> str:
@@ -75,13 +71,13 @@ def _per_axis(value: Any, field: str) -> list[Any]:
 
 
 def parse_sizes(value: Any, field: str, least: int) -> Sizes:
-    if type(value) is str and _PLAIN_SIZES.fullmatch(value):  # as a URL has it: the usual case
+    if isinstance(value, str) and _PLAIN_SIZES.fullmatch(value):  # a third of a shape's time
         return tuple(map(int, value.split("x")))
     parts = _per_axis(value, field)
     if isinstance(value, str) and any(re.fullmatch(r"0[0-9]{2}", part) for part in parts):
         raise InputError(field, f"{quoted(value)} is ambiguous: leave out thousands separators.")
     try:
-        return tuple([whole_number(part, field, least) for part in parts])
+        return tuple(whole_number(part, field, least) for part in parts)
     except InputError as error:
         if error.fix:  # keep the axes that were fine
             error.fix = {field: "x".join(_nearest(part, field, least) for part in parts)}
@@ -97,8 +93,6 @@ def _nearest(part: Any, field: str, least: int) -> str:
 
 def parse_padding(value: Any) -> Pairs | PaddingName:
     if isinstance(value, str) and len(value) <= _LONGEST_TEXT:
-        if len(value) < 10 and value.isascii() and value.isdigit():
-            return ((int(value), int(value)),)
         name = as_name(value.strip("'\" ")).replace("same_upper", "same")
         if name in PADDING_NAMES:
             return cast(PaddingName, name)
@@ -111,7 +105,7 @@ def parse_padding(value: Any) -> Pairs | PaddingName:
     axes = [_sides(part) for part in _per_axis(value, "padding")]
     try:
         return tuple(
-            [(whole_number(a, "padding", 0), whole_number(b, "padding", 0)) for a, b in axes]
+            (whole_number(a, "padding", 0), whole_number(b, "padding", 0)) for a, b in axes
         )
     except InputError as error:
         if error.fix:
@@ -149,25 +143,15 @@ def _axes_schema(item: dict[str, Any], least: int) -> WithJsonSchema:
     return WithJsonSchema({"anyOf": [_number_schema(least), axes, {"type": "string"}]})
 
 
-def _positive_sizes(value: Any, info: ValidationInfo) -> Sizes:
-    return parse_sizes(value, info.field_name or "size", 1)
-
-
-def _natural_sizes(value: Any, info: ValidationInfo) -> Sizes:
-    return parse_sizes(value, info.field_name or "size", 0)
-
-
-def _count(value: Any, info: ValidationInfo) -> int:
-    return whole_number(value, info.field_name or "count", 1)
+def _read_by(parse: Callable[[Any, str, int], Any], least: int) -> PlainValidator:
+    return PlainValidator(lambda value, info: parse(value, info.field_name, least))
 
 
 _PAIR = {"type": "array", "items": _number_schema(0), "minItems": 2, "maxItems": 2}
 
-PositiveSizes = Annotated[
-    Sizes, PlainValidator(_positive_sizes), _axes_schema(_number_schema(1), 1)
-]
-NaturalSizes = Annotated[Sizes, PlainValidator(_natural_sizes), _axes_schema(_number_schema(0), 0)]
-Count = Annotated[int, PlainValidator(_count), WithJsonSchema(_number_schema(1))]
+PositiveSizes = Annotated[Sizes, _read_by(parse_sizes, 1), _axes_schema(_number_schema(1), 1)]
+NaturalSizes = Annotated[Sizes, _read_by(parse_sizes, 0), _axes_schema(_number_schema(0), 0)]
+Count = Annotated[int, _read_by(whole_number, 1), WithJsonSchema(_number_schema(1))]
 Padding = Annotated[
     Pairs | PaddingName,
     PlainValidator(parse_padding),

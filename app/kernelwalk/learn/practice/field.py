@@ -6,19 +6,15 @@ from math import prod
 from typing import NamedTuple, Self
 
 from kernelwalk.core.plan import effective_kernel
-from kernelwalk.learn.practice.dice import Dice
-from kernelwalk.learn.practice.question import (
-    Answer,
-    Difficulty,
+from kernelwalk.learn.practice.display import (
     Fact,
-    Figure,
+    Illustration,
     Ink,
-    Question,
-    Slip,
     Step,
-    signed,
 )
-from kernelwalk.learn.practice.reading import read_sizes
+from kernelwalk.learn.practice.question import Difficulty, Question, Slip
+from kernelwalk.learn.practice.reading import Answer
+from kernelwalk.learn.practice.stable_random import StableRandom
 from kernelwalk.networks.analysis import analyse
 from kernelwalk.networks.spec import NetworkSpec
 
@@ -63,21 +59,21 @@ def _field(stages: Sequence[Stage]) -> int:
 
 
 @dataclass(frozen=True)
-class Field(Question):
+class FieldQuestion(Question):
     stages: tuple[Stage, ...]
 
     topic = "field"
-    title = "Receptive field"
+    title = label = "Receptive field"
     telling = frozenset({"summed", "multiplied", "no_stride", "no_dilation", "no_pools"})
 
     @classmethod
-    def draw(cls, dice: Dice, difficulty: Difficulty) -> Self | None:
+    def draw(cls, rng: StableRandom, difficulty: Difficulty) -> Self | None:
         if difficulty == "easy":
-            stages = dice.several(_PLAIN, dice.between(2, 3))
+            stages = rng.several(_PLAIN, rng.between(2, 3))
         elif difficulty == "medium":
-            stages = (dice.pick(_PLAIN), dice.pick(_STRIDED), dice.pick(_PLAIN))
+            stages = (rng.pick(_PLAIN), rng.pick(_STRIDED), rng.pick(_PLAIN))
         else:
-            stages = dice.several(_PLAIN[:3] + _STRIDED + _DILATED, dice.between(3, 4))
+            stages = rng.several(_PLAIN[:3] + _STRIDED + _DILATED, rng.between(3, 4))
             strided = any(stage.stride > 1 for stage in stages[:-1])
             if not strided or all(stage.dilation == 1 for stage in stages):
                 return None
@@ -93,10 +89,6 @@ class Field(Question):
         return [Fact(f"layer {n}", stage.words) for n, stage in enumerate(self.stages, 1)]
 
     @property
-    def boxes(self) -> list[str]:
-        return ["Receptive field"]
-
-    @property
     def hint(self) -> str:
         return "cells along one side"
 
@@ -107,12 +99,6 @@ class Field(Question):
 
     def solve(self) -> Answer:
         return analyse(NetworkSpec.parse(self._network())).nodes[-1].receptive_field * 2
-
-    def read(self, typed: Sequence[str]) -> Answer:
-        return read_sizes(typed[0], self.answer)
-
-    def written(self, answer: Answer) -> str:
-        return " × ".join(map(signed, answer[:1] if len(set(answer)) == 1 else answer))
 
     def _jumps(self) -> list[int]:
         """How many input cells apart the cells are that each layer reads, and then the outputs."""
@@ -175,7 +161,7 @@ class Field(Question):
             steps.append(Step(f"Layer {depth + 1} spans {stage.span}, jump {jump}:", terms=terms))
         return steps
 
-    def figure(self, given: Answer, slip: str = "") -> Figure:
+    def figure(self, given: Answer, slip: str = "") -> Illustration:
         caption = "follow the marked output back, and see each layer widen its field."
         if "stride" in slip or slip in ("reversed", "no_pools"):
             caption = "where the field passes back through a stride, it is multiplied."
@@ -183,4 +169,4 @@ class Field(Question):
             caption = "a dilated layer reaches past the cells that it skips."
         elif slip in ("summed", "multiplied"):
             caption = "neighbouring cells share much of their fields."
-        return Figure(self._network() | {"step": "1"}, f"Along one axis: {caption}")
+        return Illustration(self._network() | {"step": "1"}, f"Along one axis: {caption}")

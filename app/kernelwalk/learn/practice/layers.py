@@ -4,31 +4,23 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from kernelwalk.core.derivation import derivation
-from kernelwalk.core.plan import (
-    AXIS_NAMES,
-    Axis,
-    Plan,
-    Sizes,
-    direct_output,
-    effective_kernel,
-    times,
+from kernelwalk.core.plan import AXIS_NAMES, Axis, Plan, Sizes, direct_output, times
+from kernelwalk.learn.practice.display import (
+    Fact,
+    Step,
+    signed,
+    sizes_in_words,
 )
-from kernelwalk.learn.practice.question import Answer, Fact, Question, Step, signed
-from kernelwalk.learn.practice.reading import read_sizes
+from kernelwalk.learn.practice.question import Question, Slip
+from kernelwalk.learn.practice.reading import Answer
 from kernelwalk.spec.twin import explicit_fields
 
 
 def direct_axis(
     size: int, kernel: int, stride: int = 1, padding: int = 0, dilation: int = 1
 ) -> Axis:
-    span = effective_kernel(kernel, dilation)
-    output = direct_output(size, span, stride, padding, padding, ceil=False)
-    return Axis(size, output, kernel, stride, dilation, padding, padding)
-
-
-def brief(sizes: Sequence[int]) -> str:
-    """One number where the axes agree."""
-    return str(sizes[0]) if len(set(sizes)) == 1 else times(list(sizes))
+    axis = Axis(size, 0, kernel, stride, dilation, padding, padding)
+    return axis._replace(output=direct_output(size, axis.span, stride, padding, padding, False))
 
 
 def figure_fields(plan: Plan, **options: object) -> dict[str, str]:
@@ -58,25 +50,25 @@ class LayerQuestion(Question):
         facts = [
             Fact("input", times(plan.input), "input"),
             Fact("kernel" if plan.weighted else "window", times(plan.kernel), "kernel"),
-            Fact("stride", brief([axis.stride for axis in plan.axes])),
-            Fact("padding", brief([axis.before for axis in plan.axes])),
+            Fact("stride", sizes_in_words([axis.stride for axis in plan.axes])),
+            Fact("padding", sizes_in_words([axis.before for axis in plan.axes])),
         ]
         if any(axis.dilation > 1 for axis in plan.axes):
-            facts.append(Fact("dilation", brief([axis.dilation for axis in plan.axes])))
+            facts.append(Fact("dilation", sizes_in_words([axis.dilation for axis in plan.axes])))
         if any(axis.output_padding for axis in plan.axes):
-            facts.append(Fact("output padding", brief([a.output_padding for a in plan.axes])))
+            facts.append(
+                Fact("output padding", sizes_in_words([a.output_padding for a in plan.axes]))
+            )
         return facts
 
     def per_axis(self, rule: Callable[[Axis], int]) -> Sizes:
-        return tuple([rule(axis) for axis in self.plan.axes])
+        return tuple(map(rule, self.plan.axes))
 
 
 class OutputSizeQuestion(LayerQuestion):
     """A question whose answer is the layer's output size."""
 
-    @property
-    def boxes(self) -> list[str]:
-        return ["Output size"]
+    label = "Output size"
 
     @property
     def hint(self) -> str:
@@ -84,9 +76,6 @@ class OutputSizeQuestion(LayerQuestion):
 
     def solve(self) -> Answer:
         return self.plan.output
-
-    def read(self, typed: Sequence[str]) -> Answer:
-        return read_sizes(typed[0], self.answer)
 
     def written(self, answer: Answer) -> str:
         return " × ".join(map(signed, answer))
@@ -97,6 +86,10 @@ class OutputSizeQuestion(LayerQuestion):
             if typed == right:
                 return f"The {name} is right. Check the other axis, which has its own numbers."
         return super().remark(given)
+
+    def swapped_axes(self) -> Slip:
+        why = "Sizes are written as height × width."
+        return Slip("swapped", self.answer[::-1], "Swapped the axes", why)
 
     def formula_steps(self) -> list[Step]:
         return [

@@ -3,19 +3,22 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from kernelwalk.learn.practice.question import Figure, Question, Slip
-from kernelwalk.learn.practice.reading import UnreadableError
+from kernelwalk.learn.practice.display import (
+    Illustration,
+)
+from kernelwalk.learn.practice.question import Question, Slip
+from kernelwalk.learn.practice.reading import UnreadableAnswerError
 
-State = Literal["open", "unreadable", "right", "wrong", "shown"]
+Outcome = Literal["open", "unreadable", "right", "wrong", "shown"]
 # Slips can meet in one answer. Past two guesses, a diagnosis is only a list.
 _MOST_GUESSES = 2
 
 
 class Verdict(NamedTuple):
-    state: State
+    state: Outcome
     message: str = ""
     slips: Sequence[Slip] = ()
-    figure: Figure | None = None
+    figure: Illustration | None = None
     """Only once the answer may be seen."""
 
 
@@ -25,7 +28,7 @@ def mark(question: Question, typed: Sequence[str], give_up: bool = False) -> Ver
     if any(text.strip() for text in typed):
         try:
             given = question.read(typed)
-        except UnreadableError as error:
+        except UnreadableAnswerError as error:
             unmarked = Verdict("unreadable", str(error))
         else:
             if given == question.answer:

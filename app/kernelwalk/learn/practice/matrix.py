@@ -11,36 +11,42 @@ from kernelwalk.core.matrix import sparse, weight_symbol
 from kernelwalk.core.notes import counted
 from kernelwalk.core.plan import Plan
 from kernelwalk.core.values import Tensors
-from kernelwalk.learn.practice.dice import Dice
+from kernelwalk.learn.practice.display import (
+    Illustration,
+    Ink,
+    Step,
+    Table,
+)
 from kernelwalk.learn.practice.layers import direct_axis, figure_fields
-from kernelwalk.learn.practice.question import Answer, Difficulty, Figure, Ink, Slip, Step, Table
-from kernelwalk.learn.practice.reading import read_weights
+from kernelwalk.learn.practice.question import Difficulty, Slip
+from kernelwalk.learn.practice.reading import Answer, read_weights
+from kernelwalk.learn.practice.stable_random import StableRandom
 from kernelwalk.learn.practice.window import WindowQuestion, cell_name, flat_index, in_rows
 
 _MOST_ROWS = 12
 
 
-class Matrix(WindowQuestion):
+class MatrixQuestion(WindowQuestion):
     topic = "matrix"
     title = "A row of C"
     telling = frozenset({"flipped", "no_stride", "no_padding", "no_dilation", "unbroken"})
 
     @classmethod
-    def draw(cls, dice: Dice, difficulty: Difficulty) -> Self | None:
+    def draw(cls, rng: StableRandom, difficulty: Difficulty) -> Self | None:
         if difficulty == "easy":
-            axes = [direct_axis(dice.between(5, 8), dice.between(2, 4), dice.between(1, 2))]
+            axes = [direct_axis(rng.between(5, 8), rng.between(2, 4), rng.between(1, 2))]
         else:
-            stride, padding, dilation = dice.between(1, 2), 0, 1
+            stride, padding, dilation = rng.between(1, 2), 0, 1
             if difficulty == "hard":
-                padding, dilation = dice.pick(((1, 1), (0, 2), (1, 2)))
+                padding, dilation = rng.pick(((1, 1), (0, 2), (1, 2)))
             axes = [
-                direct_axis(dice.between(3, most), dice.between(2, 3), stride, padding, dilation)
+                direct_axis(rng.between(3, most), rng.between(2, 3), stride, padding, dilation)
                 for most in (4, 5)
             ]
         plan = Plan("conv", tuple(axes))
         if min(plan.output) < 1 or not 2 <= prod(plan.output) <= _MOST_ROWS:
             return None
-        question = cls(plan, tuple(dice.between(0, size - 1) for size in plan.output))
+        question = cls(plan, tuple(rng.between(0, size - 1) for size in plan.output))
         real = [cell for cell in question.cells() if flat_index(cell, plan.input) is not None]
         return question if len(real) > 1 and prod(plan.input) <= 16 else None
 
@@ -133,6 +139,6 @@ class Matrix(WindowQuestion):
             Step("Each weight goes in the column of its cell, and the rest are zero:", terms=row),
         ]
 
-    def figure(self, given: Answer, slip: str = "") -> Figure:
+    def figure(self, given: Answer, slip: str = "") -> Illustration:
         fields = figure_fields(self.plan, view="matrix", labels="symbols", step=self.index)
-        return Figure(fields, f"Row {self.index + 1} is outlined. {self.caption(slip)}")
+        return Illustration(fields, f"Row {self.index + 1} is outlined. {self.caption(slip)}")

@@ -7,10 +7,16 @@ from typing import Self
 
 from kernelwalk.core.derivation import Formula, distinct_axes
 from kernelwalk.core.plan import AXIS_NAMES, Axis, Plan, direct_output, effective_kernel, times
-from kernelwalk.learn.practice.dice import Dice
+from kernelwalk.learn.practice.display import (
+    Fact,
+    Illustration,
+    Step,
+    signed,
+)
 from kernelwalk.learn.practice.layers import LayerQuestion, bare_figure, why_dilation_counts
-from kernelwalk.learn.practice.question import Answer, Difficulty, Fact, Figure, Slip, Step, signed
-from kernelwalk.learn.practice.reading import read_sides, read_sizes
+from kernelwalk.learn.practice.question import Difficulty, Slip
+from kernelwalk.learn.practice.reading import Answer, read_sides, read_sizes
+from kernelwalk.learn.practice.stable_random import StableRandom
 
 _MOST_DRAWN = 16
 
@@ -20,29 +26,30 @@ def _keeping(size: int, kernel: int, dilation: int = 1) -> Axis:
     return Axis(size, size, kernel, 1, dilation, lost // 2, lost - lost // 2)
 
 
-class Padding(LayerQuestion):
+class PaddingQuestion(LayerQuestion):
     """The answer is one padding per axis or, when the span is even, before and after."""
 
     topic = "padding"
     title = "Padding that keeps the size"
+    label = "Padding"
     telling = frozenset({"one_side", "no_dilation", "half_up"})
 
     @classmethod
-    def draw(cls, dice: Dice, difficulty: Difficulty) -> Self | None:
-        height, width = dice.between(5, 16), dice.between(5, 16)
-        other_form = dice.pick((False, True))
+    def draw(cls, rng: StableRandom, difficulty: Difficulty) -> Self | None:
+        height, width = rng.between(5, 16), rng.between(5, 16)
+        other_form = rng.pick((False, True))
         if difficulty == "easy":
-            axes = [_keeping(height, dice.pick((3, 5, 7, 9)))] * (1 if other_form else 2)
+            axes = [_keeping(height, rng.pick((3, 5, 7, 9)))] * (1 if other_form else 2)
         elif difficulty == "medium" and other_form:
-            axes = [_keeping(size, dice.pick((1, 3, 5, 7))) for size in (height, width)]
+            axes = [_keeping(size, rng.pick((1, 3, 5, 7))) for size in (height, width)]
             if axes[0].kernel == axes[1].kernel:
                 return None
         elif difficulty == "medium":
-            axes = [_keeping(height, dice.pick((3, 3, 5)), dice.between(2, 4))] * 2
+            axes = [_keeping(height, rng.pick((3, 3, 5)), rng.between(2, 4))] * 2
         elif other_form:
-            axes = [_keeping(height, dice.pick((2, 4, 6)), dice.pick((1, 3, 5)))]
+            axes = [_keeping(height, rng.pick((2, 4, 6)), rng.pick((1, 3, 5)))]
         else:
-            axes = [_keeping(n, dice.between(3, 5), dice.between(2, 4)) for n in (height, width)]
+            axes = [_keeping(n, rng.between(3, 5), rng.between(2, 4)) for n in (height, width)]
             if axes[0].span == axes[1].span or any(a.before != a.after for a in axes):
                 return None
         return None if any(a.span > a.input for a in axes) else cls(Plan("conv", tuple(axes)))
@@ -65,10 +72,6 @@ class Padding(LayerQuestion):
         return [fact for fact in super().facts if fact.name != "padding"]
 
     @property
-    def boxes(self) -> list[str]:
-        return ["Padding"]
-
-    @property
     def hint(self) -> str:
         if self.uneven:
             return "before, after"
@@ -85,7 +88,7 @@ class Padding(LayerQuestion):
     def written(self, answer: Answer) -> str:
         if self.uneven:
             return f"{signed(answer[0])} before, {signed(answer[1])} after"
-        return " × ".join(map(signed, answer[:1] if len(set(answer)) == 1 else answer))
+        return super().written(answer)
 
     def _shared(self, totals: Sequence[int]) -> Answer:
         """The answer of someone who shares out these totals, one per axis."""
@@ -93,7 +96,7 @@ class Padding(LayerQuestion):
         return (halves[0], totals[0] - halves[0]) if self.uneven else halves
 
     def possible_slips(self) -> Iterator[Slip]:
-        axes, repeat = self.plan.axes, 1 + self.uneven
+        axes, repeat = self.plan.axes, 2 if self.uneven else 1
         yield Slip(
             "one_side",
             self.per_axis(lambda a: a.span - 1) * repeat,
@@ -183,7 +186,7 @@ class Padding(LayerQuestion):
             steps.append(Step(f"For the {' and the '.join(names)}:", formulas))
         return steps
 
-    def figure(self, given: Answer, slip: str = "") -> Figure:
+    def figure(self, given: Answer, slip: str = "") -> Illustration:
         plan = self._with_padding(given) or self.plan
         axes = list(zip(AXIS_NAMES[plan.rank], plan.axes, strict=True))
         name, axis = next(((name, a) for name, a in axes if a.output != a.input), ("", None))
@@ -192,4 +195,4 @@ class Padding(LayerQuestion):
         else:
             name, axis = axes[0][0], self.plan.axes[0]
             caption = "with the right padding, there is one window for each input cell."
-        return Figure(bare_figure(Plan("conv", (axis,)), 0), f"Along the {name}: {caption}")
+        return Illustration(bare_figure(Plan("conv", (axis,)), 0), f"Along the {name}: {caption}")

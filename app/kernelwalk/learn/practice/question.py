@@ -2,43 +2,14 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 from functools import cached_property
 from typing import ClassVar, Literal, NamedTuple, Self
 
-from kernelwalk.core.derivation import Formula
-from kernelwalk.learn.practice.dice import Dice
+from kernelwalk.learn.practice.display import Fact, Illustration, Step, Table, sizes_in_words
+from kernelwalk.learn.practice.reading import Answer, read_sizes
+from kernelwalk.learn.practice.stable_random import StableRandom
 
 Difficulty = Literal["easy", "medium", "hard"]
-Answer = tuple[int | Fraction, ...]
-Ink = Literal["", "input", "kernel", "output", "muted"]
-
-
-class Fact(NamedTuple):
-    name: str
-    value: str
-    ink: Ink = ""
-
-
-class Table(NamedTuple):
-    name: str
-    rows: list[list[str]]
-    ink: Ink
-
-
-class Figure(NamedTuple):
-    """The fields of a <kernelwalk-figure>, and what to look at in it."""
-
-    fields: dict[str, str]
-    caption: str
-
-
-class Step(NamedTuple):
-    """A sentence of a worked solution, with its formulas or a line of coloured terms."""
-
-    text: str
-    formulas: Sequence[Formula] = ()
-    terms: Sequence[tuple[str, Ink]] = ()
 
 
 class Slip(NamedTuple):
@@ -50,20 +21,17 @@ class Slip(NamedTuple):
     why: str
 
 
-def signed(number: int | Fraction) -> str:
-    return (str(number) if number.denominator == 1 else f"{float(number):.4g}").replace("-", "−")
-
-
 class Question(ABC):
     topic: ClassVar[str]
     title: ClassVar[str]
+    label: ClassVar[str]
     telling: ClassVar[frozenset[str]]
     """The slips that must not give the right answer by luck, wherever they apply."""
 
     @classmethod
     @abstractmethod
-    def draw(cls, dice: Dice, difficulty: Difficulty) -> Self | None:
-        """A candidate, or None if the dice gave numbers that make no good question."""
+    def draw(cls, rng: StableRandom, difficulty: Difficulty) -> Self | None:
+        """A candidate, or None if the numbers drawn make no good question."""
 
     @property
     @abstractmethod
@@ -78,9 +46,9 @@ class Question(ABC):
         return []
 
     @property
-    @abstractmethod
     def boxes(self) -> list[str]:
         """The label of each box that the answer is typed in."""
+        return [self.label]
 
     @property
     @abstractmethod
@@ -91,12 +59,12 @@ class Question(ABC):
     def solve(self) -> Answer:
         """The right answer, from the core."""
 
-    @abstractmethod
     def read(self, typed: Sequence[str]) -> Answer:
-        """Raises `UnreadableError` for text that is neither right nor wrong."""
+        """Raises `UnreadableAnswerError` for text that is neither right nor wrong."""
+        return read_sizes(typed[0], self.answer)
 
-    @abstractmethod
-    def written(self, answer: Answer) -> str: ...
+    def written(self, answer: Answer) -> str:
+        return sizes_in_words(answer)
 
     @abstractmethod
     def possible_slips(self) -> Iterator[Slip]:
@@ -106,7 +74,7 @@ class Question(ABC):
     def working(self) -> list[Step]: ...
 
     @abstractmethod
-    def figure(self, given: Answer, slip: str = "") -> Figure:
+    def figure(self, given: Answer, slip: str = "") -> Illustration:
         """The figure that best answers someone who gave this answer, by this slip."""
 
     def remark(self, given: Answer) -> str:

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from kernelwalk.core.matrix import weight_symbol
-from kernelwalk.learn.practice.question import Answer
+from kernelwalk.core.notes import counted
 from kernelwalk.spec.base import quoted
+
+Answer = tuple[int | Fraction, ...]
 
 LONGEST = 120
 _DASHES = str.maketrans(dict.fromkeys("−–—‐", "-"))
@@ -20,13 +22,13 @@ _WEIGHT = re.compile(r"w?([1-9][0-9]?)")
 _ZERO = re.compile(r"0*\.?0*|[-·o]")
 
 
-class UnreadableError(Exception):
+class UnreadableAnswerError(Exception):
     """Its message says how to write the answer."""
 
 
 def _plain(text: str) -> str:
     if len(text) > LONGEST:
-        raise UnreadableError(f"{quoted(text)} is too long for an answer.")
+        raise UnreadableAnswerError(f"{quoted(text)} is too long for an answer.")
     # NFKC turns subscripts and full-width forms into ASCII.
     text = unicodedata.normalize("NFKC", text).translate(_DASHES).lower()
     return " ".join(re.sub(r"[$(){}\[\]]", "", text).split())
@@ -37,12 +39,12 @@ def _numbers(text: str, advice: str) -> Answer:
     plain = re.sub(r"^- ", "-", plain.strip(" .") if plain.endswith(".") else plain.strip())
     words = [word for word in _BETWEEN.split(plain) if word]
     if not words or not all(map(_NUMBER.fullmatch, words)):
-        raise UnreadableError(f"{quoted(text)} cannot be read. {advice}")
+        raise UnreadableAnswerError(f"{quoted(text)} cannot be read. {advice}")
     return tuple(map(Fraction, words))
 
 
-def _miscounted(text: str, count: int, advice: str) -> UnreadableError:
-    return UnreadableError(f"{quoted(text)} has {count} number{'s' * (count > 1)}. {advice}")
+def _miscounted(text: str, count: int, advice: str) -> UnreadableAnswerError:
+    return UnreadableAnswerError(f"{quoted(text)} has {counted(count, 'number')}. {advice}")
 
 
 def read_number(text: str) -> Answer:
@@ -71,8 +73,8 @@ def read_sides(text: str) -> Answer:
     sides = _SIDE.findall(_plain(text))
     try:
         numbers = _numbers(re.sub(r"(?i)(before|after) ?=?", " ", text), advice)
-    except UnreadableError:
-        raise UnreadableError(f"{quoted(text)} cannot be read. {advice}") from None
+    except UnreadableAnswerError:
+        raise UnreadableAnswerError(f"{quoted(text)} cannot be read. {advice}") from None
     if len(numbers) > 2 or (sides and len(numbers) == 1):
         raise _miscounted(text, len(numbers), advice)
     if len(numbers) == 1:
@@ -85,7 +87,9 @@ def read_weights(boxes: Sequence[str], weights: int) -> Answer:
     cells = [re.sub(r"w[ _]+", "w", _plain(box)) for box in boxes]
     if len(pasted := re.split(r"[ ,;&]+", cells[0])) > 1 and not any(cells[1:]):
         if len(pasted) > len(cells):
-            raise UnreadableError(f"That is {len(pasted)} entries, but the row has {len(cells)}.")
+            raise UnreadableAnswerError(
+                f"That is {len(pasted)} entries, but the row has {len(cells)}."
+            )
         boxes = cells = pasted + [""] * (len(cells) - len(pasted))
     row = []
     for place, (cell, box) in enumerate(zip(cells, boxes, strict=True), 1):
@@ -94,7 +98,7 @@ def read_weights(boxes: Sequence[str], weights: int) -> Answer:
         elif (weight := _WEIGHT.fullmatch(cell)) and int(weight[1]) <= weights:
             row.append(int(weight[1]))
         else:
-            raise UnreadableError(
+            raise UnreadableAnswerError(
                 f"Box {place} holds {quoted(box)}. Write one of {weight_symbol(0)} to "
                 f"{weight_symbol(weights - 1)}, or leave it blank for zero."
             )

@@ -10,18 +10,16 @@ from pydantic import field_validator
 
 from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
-from kernelwalk.learn.practice.dice import Dice
-from kernelwalk.learn.practice.field import Field
-from kernelwalk.learn.practice.matrix import Matrix
-from kernelwalk.learn.practice.padding import Padding
+from kernelwalk.learn.practice import field, matrix, padding, size, transposed, value
 from kernelwalk.learn.practice.question import Difficulty, Question
-from kernelwalk.learn.practice.size import Size
-from kernelwalk.learn.practice.transposed import Transposed
-from kernelwalk.learn.practice.value import Value
+from kernelwalk.learn.practice.stable_random import StableRandom
 from kernelwalk.spec.base import Name, Spec, quoted
 from kernelwalk.spec.sizes import whole_number
 
-_KINDS: tuple[type[Question], ...] = (Size, Padding, Value, Matrix, Transposed, Field)
+_KINDS: tuple[type[Question], ...] = (
+    *(size.SizeQuestion, padding.PaddingQuestion, value.ValueQuestion, matrix.MatrixQuestion),
+    *(transposed.TransposedQuestion, field.FieldQuestion),
+)
 TOPICS = {kind.topic: kind for kind in _KINDS}
 LONGEST_SEED = 40
 _MOST_DRAWS = 20_000  # a full set takes a few hundred at most
@@ -77,11 +75,11 @@ class SetSpec(Spec):
 
 
 def _stream(spec: SetSpec, topic: str) -> Iterator[Question]:
-    """Each topic has its own dice, so its questions do not depend on the rest of the set."""
-    dice, kind = Dice(f"{spec.seed}/{topic}/{spec.difficulty}"), TOPICS[topic]
+    """Each topic draws by itself, so its questions do not depend on the rest of the set."""
+    rng, kind = StableRandom(f"{spec.seed}/{topic}/{spec.difficulty}"), TOPICS[topic]
     seen: set[Question] = set()
     for _ in range(_MOST_DRAWS):
-        question = kind.draw(dice, spec.difficulty)
+        question = kind.draw(rng, spec.difficulty)
         if question is not None and question not in seen:
             seen.add(question)
             if question.is_telling():

@@ -6,37 +6,42 @@ from typing import Self
 
 from kernelwalk.core.notes import counted
 from kernelwalk.core.plan import Op, Plan, ceil_div
-from kernelwalk.learn.practice.dice import Dice
+from kernelwalk.learn.practice.display import (
+    Illustration,
+    Step,
+)
 from kernelwalk.learn.practice.layers import (
     OutputSizeQuestion,
     bare_figure,
     direct_axis,
     why_dilation_counts,
 )
-from kernelwalk.learn.practice.question import Answer, Difficulty, Figure, Slip, Step
+from kernelwalk.learn.practice.question import Difficulty, Slip
+from kernelwalk.learn.practice.reading import Answer
+from kernelwalk.learn.practice.stable_random import StableRandom
 
 _PADDING_SLIPS = ("one_side", "no_padding")
 
 
-class Size(OutputSizeQuestion):
+class SizeQuestion(OutputSizeQuestion):
     topic = "size"
     title = "Output size"
     telling = frozenset({"plus_one", "rounded_up", "no_dilation", "no_stride", *_PADDING_SLIPS})
 
     @classmethod
-    def draw(cls, dice: Dice, difficulty: Difficulty) -> Self | None:
+    def draw(cls, rng: StableRandom, difficulty: Difficulty) -> Self | None:
         op: Op = "conv"
         if difficulty == "easy":
-            axes = [direct_axis(dice.between(5, 12), dice.between(2, 5), 1, dice.between(0, 2))] * 2
+            axes = [direct_axis(rng.between(5, 12), rng.between(2, 5), 1, rng.between(0, 2))] * 2
         elif difficulty == "medium":
-            op = dice.pick(("conv", "conv", "conv", "max_pool"))
-            size, kernel = dice.between(6, 14), dice.between(2, 5 if op == "conv" else 3)
-            padding = dice.between(0, 2) if op == "conv" else 0
-            axes = [direct_axis(size, kernel, dice.between(2, 3), padding)] * 2
+            op = rng.pick(("conv", "conv", "conv", "max_pool"))
+            size, kernel = rng.between(6, 14), rng.between(2, 5 if op == "conv" else 3)
+            padding = rng.between(0, 2) if op == "conv" else 0
+            axes = [direct_axis(size, kernel, rng.between(2, 3), padding)] * 2
         else:
-            kernel, padding, dilation = dice.between(2, 4), dice.between(1, 3), dice.between(2, 3)
+            kernel, padding, dilation = rng.between(2, 4), rng.between(1, 3), rng.between(2, 3)
             axes = [
-                direct_axis(dice.between(8, 16), kernel, dice.between(1, 3), padding, dilation)
+                direct_axis(rng.between(8, 16), kernel, rng.between(1, 3), padding, dilation)
                 for _ in range(2)
             ]
             if axes[0].output == axes[1].output or axes[0].stride == axes[1].stride == 1:
@@ -51,7 +56,7 @@ class Size(OutputSizeQuestion):
         return f"What size is the output of this {layer}?"
 
     def possible_slips(self) -> Iterator[Slip]:
-        axes, output = self.plan.axes, self.plan.output
+        axes = self.plan.axes
         yield Slip(
             "plus_one",
             self.per_axis(lambda a: a.output - 1),
@@ -109,12 +114,10 @@ class Size(OutputSizeQuestion):
                 "Divided the input by the stride",
                 "That shortcut needs padding that makes up for the kernel. Here it does not.",
             )
-        yield Slip(
-            "swapped", output[::-1], "Swapped the axes", "Sizes are written as height × width."
-        )
+        yield self.swapped_axes()
         yield Slip(
             "area",
-            (prod(output),) * 2,
+            (prod(self.answer),) * 2,
             "Counted all the cells",
             "That is how many outputs there are. The size is their height and width.",
         )
@@ -129,11 +132,11 @@ class Size(OutputSizeQuestion):
         text = "Count the moves that the window has room for, and add one for where it starts."
         return [Step(text), *self.formula_steps()]
 
-    def figure(self, given: Answer, slip: str = "") -> Figure:
+    def figure(self, given: Answer, slip: str = "") -> Illustration:
         name, axis = self.wrong_axis(given)
         if slip in ("swapped", "area") or given == self.answer:
             fields = bare_figure(self.plan, 0)
-            return Figure(fields, "Each place where the window stops gives one output.")
+            return Illustration(fields, "Each place where the window stops gives one output.")
         step, moves = axis.output - 1, counted(axis.output - 1, "move")
         caption = f"the window’s last stop, after {moves}."
         if slip == "plus_one":
@@ -150,4 +153,4 @@ class Size(OutputSizeQuestion):
         elif slip == "no_stride":
             step, caption = 1, f"each move takes the window {axis.stride} cells on."
         fields = bare_figure(Plan(self.plan.op, (axis,)), step)
-        return Figure(fields, f"Along the {name}: {caption}")
+        return Illustration(fields, f"Along the {name}: {caption}")

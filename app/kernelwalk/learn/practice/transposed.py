@@ -5,13 +5,14 @@ from typing import Self
 
 from kernelwalk.core.notes import counted
 from kernelwalk.core.plan import Axis, Plan, effective_kernel, uncropped_output
-from kernelwalk.learn.practice.dice import Dice
-from kernelwalk.learn.practice.layers import (
-    OutputSizeQuestion,
-    bare_figure,
-    why_dilation_counts,
+from kernelwalk.learn.practice.display import (
+    Illustration,
+    Step,
 )
-from kernelwalk.learn.practice.question import Answer, Difficulty, Figure, Slip, Step
+from kernelwalk.learn.practice.layers import OutputSizeQuestion, bare_figure, why_dilation_counts
+from kernelwalk.learn.practice.question import Difficulty, Slip
+from kernelwalk.learn.practice.reading import Answer
+from kernelwalk.learn.practice.stable_random import StableRandom
 
 _CROP_SLIPS = ("added_padding", "one_side", "no_padding")
 
@@ -23,22 +24,22 @@ def _axis(
     return Axis(size, output, kernel, stride, dilation, crop, crop, extra)
 
 
-class Transposed(OutputSizeQuestion):
+class TransposedQuestion(OutputSizeQuestion):
     topic = "transposed"
     title = "Transposed size"
     telling = frozenset({"direct", "times_stride"})
 
     @classmethod
-    def draw(cls, dice: Dice, difficulty: Difficulty) -> Self | None:
+    def draw(cls, rng: StableRandom, difficulty: Difficulty) -> Self | None:
         if difficulty == "easy":
-            axes = [_axis(dice.between(2, 7), dice.between(2, 5), dice.between(1, 3))] * 2
+            axes = [_axis(rng.between(2, 7), rng.between(2, 5), rng.between(1, 3))] * 2
         elif difficulty == "medium":
-            size, kernel, stride = dice.between(2, 9), dice.between(3, 6), dice.between(2, 3)
-            axes = [_axis(size, kernel, stride, dice.between(1, 2))] * 2
+            size, kernel, stride = rng.between(2, 9), rng.between(3, 6), rng.between(2, 3)
+            axes = [_axis(size, kernel, stride, rng.between(1, 2))] * 2
         else:
-            kernel, stride, crop = dice.between(2, 4), dice.between(2, 3), dice.between(1, 2)
-            dilation, extra = dice.between(1, 2), dice.between(1, stride - 1)
-            sizes = dice.several(range(2, 7), 2)
+            kernel, stride, crop = rng.between(2, 4), rng.between(2, 3), rng.between(1, 2)
+            dilation, extra = rng.between(1, 2), rng.between(1, stride - 1)
+            sizes = rng.several(range(2, 7), 2)
             if sizes[0] == sizes[1]:
                 return None
             axes = [_axis(size, kernel, stride, crop, dilation, extra) for size in sizes]
@@ -119,9 +120,7 @@ class Transposed(OutputSizeQuestion):
                 "Used the formula of a direct convolution",
                 "A transposed layer goes the other way: each input stamps a whole kernel.",
             )
-        yield Slip(
-            "swapped", self.answer[::-1], "Swapped the axes", "Sizes are written as height × width."
-        )
+        yield self.swapped_axes()
 
     def working(self) -> list[Step]:
         text = "Each input stamps the kernel on the output, one stride after the last."
@@ -131,7 +130,7 @@ class Transposed(OutputSizeQuestion):
             text += " Output padding, a, adds to the far end."
         return [Step(text), *self.formula_steps()]
 
-    def figure(self, given: Answer, slip: str = "") -> Figure:
+    def figure(self, given: Answer, slip: str = "") -> Illustration:
         name, axis = self.wrong_axis(given)
         covered = uncropped_output(axis.input, axis.span, axis.stride)
         step = axis.input - 1
@@ -146,4 +145,4 @@ class Transposed(OutputSizeQuestion):
         elif slip == "no_stride":
             step, caption = 1, f"the second stamp starts {axis.stride} cells after the first."
         fields = bare_figure(Plan("conv_transpose", (axis,)), step, "stamp")
-        return Figure(fields, f"Along the {name}: {caption}")
+        return Illustration(fields, f"Along the {name}: {caption}")

@@ -9,20 +9,18 @@ import numpy as np
 
 from kernelwalk.core.plan import Plan
 from kernelwalk.core.values import Tensors
-from kernelwalk.learn.practice.dice import Dice
-from kernelwalk.learn.practice.layers import direct_axis, figure_fields
-from kernelwalk.learn.practice.question import (
-    Answer,
-    Difficulty,
+from kernelwalk.learn.practice.display import (
     Fact,
-    Figure,
+    Illustration,
     Ink,
-    Slip,
     Step,
     Table,
     signed,
 )
-from kernelwalk.learn.practice.reading import read_number
+from kernelwalk.learn.practice.layers import direct_axis, figure_fields
+from kernelwalk.learn.practice.question import Difficulty, Slip
+from kernelwalk.learn.practice.reading import Answer, read_number
+from kernelwalk.learn.practice.stable_random import StableRandom
 from kernelwalk.learn.practice.window import Cells, WindowQuestion, flat_index, in_rows
 from kernelwalk.spec.arrays import array_text
 
@@ -52,7 +50,7 @@ def _factor(number: int) -> str:
 
 
 @dataclass(frozen=True)
-class Value(WindowQuestion):
+class ValueQuestion(WindowQuestion):
     x: Channels
     w: Channels
     bias: int
@@ -64,18 +62,18 @@ class Value(WindowQuestion):
     )
 
     @classmethod
-    def draw(cls, dice: Dice, difficulty: Difficulty) -> Self | None:
-        sizes, channels = dice.pick(_LAYERS[difficulty])
+    def draw(cls, rng: StableRandom, difficulty: Difficulty) -> Self | None:
+        sizes, channels = rng.pick(_LAYERS[difficulty])
         axis = direct_axis(*sizes)
-        position = dice.several(range(axis.output), 2)
+        position = rng.several(range(axis.output), 2)
         if position[0] == position[1]:  # swapping row and column would go unnoticed
             return None
         weights = (0, 1, 2, 3) if difficulty == "easy" else (-2, -1, 0, 1, 2, 3)
-        x = tuple(dice.several(range(6), axis.input**2) for _ in range(channels))
-        w = tuple(dice.several(weights, axis.kernel**2) for _ in range(channels))
+        x = tuple(rng.several(range(6), axis.input**2) for _ in range(channels))
+        w = tuple(rng.several(weights, axis.kernel**2) for _ in range(channels))
         if any(3 * kernel.count(0) > len(kernel) for kernel in w):
             return None
-        bias = dice.pick((-3, -2, -1, 1, 2, 3)) if difficulty == "hard" else 0
+        bias = rng.pick((-3, -2, -1, 1, 2, 3)) if difficulty == "hard" else 0
         plan = Plan("conv", (axis, axis), in_channels=channels, has_bias=bool(bias))
         return cls(plan, position, x, w, bias)
 
@@ -85,7 +83,7 @@ class Value(WindowQuestion):
 
     @property
     def facts(self) -> list[Fact]:
-        return super().facts + [Fact("bias", signed(self.bias))] * bool(self.bias)
+        return [*super().facts, Fact("bias", signed(self.bias))] if self.bias else super().facts
 
     @property
     def tables(self) -> list[Table]:
@@ -116,9 +114,6 @@ class Value(WindowQuestion):
 
     def read(self, typed: Sequence[str]) -> Answer:
         return read_number(typed[0])
-
-    def written(self, answer: Answer) -> str:
-        return signed(answer[0])
 
     def _pairs(self, cells: Cells) -> list[list[tuple[int, int]]]:
         """For each channel, the input and the weight of each product."""
@@ -182,11 +177,13 @@ class Value(WindowQuestion):
             steps.append(Step(text, terms=[(f"{total} = ", ""), (result, "output")]))
         return steps
 
-    def figure(self, given: Answer, slip: str = "") -> Figure:
+    def figure(self, given: Answer, slip: str = "") -> Illustration:
         tensors = self._tensors()
         assert tensors.w is not None
         x, w = (tensors.x, tensors.w) if len(self.x) > 1 else (tensors.x[0], tensors.w[0, 0])
         fields = figure_fields(
             self.plan, x=array_text(x), w=array_text(w), view="flat", step=self.index
         )
-        return Figure(fields | ({"bias": str(self.bias)} if self.bias else {}), self.caption(slip))
+        return Illustration(
+            fields | ({"bias": str(self.bias)} if self.bias else {}), self.caption(slip)
+        )

@@ -8,8 +8,12 @@ from typing import NamedTuple
 from kernelwalk.core.matrix import subscript
 from kernelwalk.core.plan import Axis, Sizes
 from kernelwalk.core.windows import taps
+from kernelwalk.learn.practice.display import (
+    Fact,
+    Step,
+    signed,
+)
 from kernelwalk.learn.practice.layers import LayerQuestion
-from kernelwalk.learn.practice.question import Fact, Step, signed
 
 Cells = list[Sizes]
 """The input coordinates that each weight meets, in the kernel's row-major order."""

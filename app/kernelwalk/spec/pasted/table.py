@@ -29,7 +29,7 @@ def read_cells(text: str) -> tuple[Rows, bool]:
     header, lines = _after_titles(_RULE.sub("", R_INDEX.sub("", text)).split("\n"))
     if not lines:
         return [], False
-    if without_label(lines[0]) != lines[0].lstrip():
+    if without_label(lines[0]) != lines[0].lstrip():  # an indent alone can be an empty cell
         lines[0] = without_label(lines[0])
     separator = _sheet_separator(header, lines)
     if separator == "|":

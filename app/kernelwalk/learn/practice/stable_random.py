@@ -7,25 +7,25 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-class Dice:
-    """Throw n is the SHA-256 of the name and n."""
+class StableRandom:
+    """Draw n is the SHA-256 of the name and n."""
 
     def __init__(self, name: str) -> None:
-        self._name, self._throws = name, 0
+        self._name, self._draws = name, 0
 
-    def _throw(self) -> int:
-        self._throws += 1
-        return int.from_bytes(sha256(f"{self._name}/{self._throws}".encode()).digest())
+    def _draw(self) -> int:
+        self._draws += 1
+        return int.from_bytes(sha256(f"{self._name}/{self._draws}".encode()).digest())
 
     def pick(self, options: Sequence[T]) -> T:
-        return options[self._throw() % len(options)]
+        return options[self._draw() % len(options)]
 
     def between(self, least: int, most: int) -> int:
         return self.pick(range(least, most + 1))
 
     def several(self, options: Sequence[T], count: int) -> tuple[T, ...]:
-        """Up to 64 picks, as the digits of one throw."""
-        number, picks = self._throw(), []
+        """Up to 64 picks, as the digits of one draw."""
+        number, picks = self._draw(), []
         for _ in range(count):
             number, digit = divmod(number, len(options))
             picks.append(options[digit])
