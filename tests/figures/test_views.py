@@ -1,4 +1,4 @@
-"""What a scene marks and prints agrees with the frames, the values and the nested-loop reference.
+"""What a scene marks and prints agrees with the nested-loop reference.
 
 Marks are read back from their coordinates, as a pointer would meet them.
 """
@@ -7,20 +7,22 @@ import itertools
 import math
 import random
 import re
+import subprocess
+import sys
 from fractions import Fraction
 
 import numpy as np
 import pytest
+from PIL import ImageFont
 
+import reference
 from captions import plain
 from kernelwalk import InputError
-from kernelwalk.api import answers
 from kernelwalk.figures import lettering
 from kernelwalk.figures.scene import Mark, Text
 from kernelwalk.figures.subjects import parse_figure, scene_of
 from kernelwalk.figures.views.catalogue import views_for
-from kernelwalk.spec.layer import LayerSpec
-from layers import random_layer
+from layers import random_layer, random_values, with_values
 
 SEEDS = range(150)
 
@@ -79,21 +81,24 @@ def evaluated(caption):
         return math.nan, number(result)
 
 
+def padding_before(layer, axis):
+    return reference.padding(layer, axis)[0] if "padding" in layer else 0
+
+
 def some_steps(figure, rng):
     return {0, figure.steps - 1, rng.randrange(figure.steps)}
 
 
 @pytest.mark.parametrize("view", ["oblique", "flat", "patches", "matrix"])
-def test_window_and_sum_agree_with_frames_and_values(view):
+def test_window_and_sum_agree_with_the_reference(view):
     windows = sums = 0
     for seed in SEEDS:
         rng = random.Random(seed)
-        layer = random_layer(rng)
-        shape = answers.shape(LayerSpec.parse(layer))
-        if view not in views_for(shape["op"]):
+        layer = with_values(rng, random_layer(rng))
+        if view not in views_for(layer["op"]):
             continue
         figure = scene(layer, view=view)
-        y = np.array(answers.values(LayerSpec.parse(layer))["y"])
+        y = reference.values(layer)
         source, result = target(figure, "input"), target(figure, "output")
         assert figure.steps == y.size
         for step in some_steps(figure, rng):
@@ -104,15 +109,15 @@ def test_window_and_sum_agree_with_frames_and_values(view):
                 expected = pytest.approx(y.flat[step], rel=1e-3, nan_ok=True)
                 assert evaluated(overlay.caption) == (expected, expected)
                 sums += 1
-            if shape["op"] == "conv_transpose" or not has_tiles(source):
+            if layer["op"] == "conv_transpose" or not has_tiles(source):
                 continue
-            page = answers.FramesSpec.parse(layer | {"offset": step % y[0].size, "limit": 1})
-            taps = answers.frames(page)["frames"][0]["taps"]
+            position = np.unravel_index(step, y.shape)[1:]
             laid = [
-                [t + p[0] for t in axis] for axis, p in zip(taps, shape["padding"], strict=True)
+                [tap + padding_before(layer, axis) for tap in reference.windows(layer, axis)[n]]
+                for axis, n in enumerate(position)
             ]
             layers, rows, cols = [[0], [0], *laid][-3:]
-            depth = len(source.corners) // shape["in_channels"]
+            depth = len(source.corners) // layer["in_channels"]
             cells = {(p % depth, r, c) for p, r, c in marked(overlay, source, "window")}
             assert cells == set(itertools.product(layers, rows, cols))
             windows += 1
@@ -120,20 +125,19 @@ def test_window_and_sum_agree_with_frames_and_values(view):
     assert sums > 200
 
 
-def test_pointing_agrees_with_the_matrix():
+def test_pointing_agrees_with_the_reference():
     checked = 0
     for seed in SEEDS:
         rng = random.Random(seed)
-        layer = random_layer(rng)
+        layer = with_values(rng, random_layer(rng))
         figure = scene(layer, view="flat")
         source, result = target(figure, "input"), target(figure, "output")
         overlay = source.overlay(rng.randrange(source.cells))
         if overlay.edit is None or "max" in layer["op"] or not has_tiles(result):
             continue
-        matrix = answers.matrix_of(answers.MatrixSpec.parse(layer))
-        fed = {
-            r for r, c in zip(matrix["rows"], matrix["cols"], strict=True) if c == overlay.edit[1]
-        }
+        cell = np.unravel_index(overlay.edit[1], np.shape(layer["x"]))
+        shape = reference.values(layer).shape
+        fed = {np.ravel_multi_index(y, shape) for y, x, _ in reference.terms(layer) if x == cell}
         assert flat(result, marked(overlay, result, "kernel")) == fed
         assert (f"{len(fed)} output" if fed else "never read") in overlay.caption
         checked += 1
@@ -167,13 +171,14 @@ def test_stamps_add_up_step_by_step():
     assert written(figure.step(2).above, canvas) == {4: "130", 5: "200", 6: "300"}
 
 
-def test_stamps_land_on_the_frames_and_all_three_views_give_y():
+def test_stamps_land_on_the_windows_and_all_three_views_give_y():
     checked = 0
     for seed in range(400):
-        layer = random_layer(random.Random(seed))
+        rng = random.Random(seed)
+        layer = with_values(rng, random_layer(rng))
         if layer["op"] != "conv_transpose":
             continue
-        y = np.ravel(answers.values(LayerSpec.parse(layer))["y"])
+        y = reference.values(layer).ravel()
         for view, name in (("stamp", "output"), ("flat", "output"), ("matrix", "y")):
             figure = scene(layer, view=view)
             if labels := written(figure.backdrop.under, target(figure, name)):
@@ -182,27 +187,53 @@ def test_stamps_land_on_the_frames_and_all_three_views_give_y():
         bare = {
             k: v for k, v in layer.items() if k in ("op", "input", "kernel", "stride", "dilation")
         }
-        figure, frames = scene(bare, view="stamp"), answers.frames(answers.FramesSpec.parse(bare))
-        canvas, frame = target(figure, "output"), frames["frames"][-1]
-        if has_tiles(canvas):
-            expected = set(itertools.product(*[[0], [0], *frame["taps"]][-3:]))
-            assert marked(figure.step(frame["index"]), canvas, "kernel") == expected
+        figure = scene(bare, view="stamp")
+        if has_tiles(canvas := target(figure, "output")):
+            taps = [
+                reference.windows(bare | {"padding": 0}, n)[-1] for n in range(len(bare["input"]))
+            ]
+            expected = set(itertools.product(*[[0], [0], *taps][-3:]))
+            assert marked(figure.step(figure.steps - 1), canvas, "kernel") == expected
     assert checked > 60
 
 
-def test_backward_ends_at_the_gradients():
-    checked = 0
+def as_drawn(layer, w):
+    """Weights as their grid has them: by input channel, then filter, as windows meet them."""
+    transposed = layer["op"] == "conv_transpose"
+    ins, outs = (layer[name] // layer["groups"] for name in ("in_channels", "out_channels"))
+    cells = {}
+    for c, f in itertools.product(range(layer["in_channels"]), range(layer["out_channels"])):
+        if c // ins == f // outs:
+            taps = (w[c, f % outs] if transposed else w[f, c % ins]).ravel()
+            taps = taps[::-1] if transposed != layer["flip"] else taps
+            cells |= dict(enumerate(taps, (c * layer["out_channels"] + f) * len(taps)))
+    return cells
+
+
+def test_backward_adds_up_to_the_gradients_step_by_step():
+    checked = {"dx": 0, "dw": 0}
     for seed in SEEDS:
-        layer = random_layer(random.Random(seed))
-        figure = scene(layer, view="backward")
-        dx = np.ravel(answers.gradients(answers.GradientsSpec.parse(layer))["dx"])
-        grid = target(figure, "dx")
-        if labels := written([*figure.backdrop.under, *figure.step(figure.steps - 1).above], grid):
-            assert [number(labels[n]) for n in range(dx.size)] == pytest.approx(
-                dx, rel=1e-2, abs=1e-9
-            )
-            checked += 1
-    assert checked > 60
+        rng = random.Random(seed)
+        layer = with_values(rng, random_layer(rng))
+        dy = np.array(random_values(rng, reference.values(layer).shape))
+        figure = scene(layer, view="backward", dy=dy.tolist())
+        last = figure.step(figure.steps - 1).above
+        if labels := written([*figure.backdrop.under, *last], target(figure, "dx")):
+            dx = reference.gradients(layer, dy)[0].ravel()
+            drawn = [number(labels[n]) for n in range(dx.size)]
+            assert drawn == pytest.approx(dx, rel=1e-2, abs=1e-9)
+            checked["dx"] += 1
+        for step in some_steps(figure, rng) if "w" in layer else ():
+            so_far = np.where(np.arange(dy.size).reshape(dy.shape) <= step, dy, 0)
+            expected = as_drawn(layer, reference.gradients(layer, so_far)[1])
+            labels = written(figure.step(step).above, target(figure, "dw"))
+            assert {n: number(text) for n, text in labels.items()} == {
+                n: expected[n] for n in labels
+            }
+            if labels and step == figure.steps - 1:
+                assert labels.keys() == expected.keys()
+                checked["dw"] += 1
+    assert min(checked.values()) > 40
 
 
 @pytest.mark.parametrize(
@@ -223,6 +254,26 @@ def test_an_entry_of_c_can_be_a_sum():
 def test_a_rounded_sum_says_so():
     caption = scene({"input": "3x3", "x": "count", "w": "blur"}).step(0).caption
     assert plain(caption).endswith(f"≈ {Fraction(45, 9)}")
+
+
+@pytest.mark.parametrize("bold", [False, True])
+def test_the_table_of_widths_is_the_font_s(bold):
+    font = ImageFont.truetype(
+        lettering.FONT_FILES[bold], 1000, layout_engine=ImageFont.Layout.BASIC
+    )
+    letters = lettering.ADVANCES[bold].keys() - lettering.INKS.keys()
+    assert letters >= set("az09é₁−×→≈…")
+    assert {c: lettering.ADVANCES[bold][c] for c in letters} == {
+        c: font.getlength(c) for c in letters
+    }
+
+
+def test_svg_with_pictures_needs_no_pillow():
+    code = (
+        "import sys; sys.modules['PIL'] = None; from kernelwalk import Layer\n"
+        "assert b'<image' in Layer(input='90x90', kernel=3).figure(step=0).render('svg')"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_a_view_is_refused_where_it_means_nothing():

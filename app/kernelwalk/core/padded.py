@@ -6,17 +6,14 @@ a stride of 1, and a flipped kernel.
 
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property, lru_cache
+from functools import cached_property
 from math import prod
 
 import numpy as np
 
 from kernelwalk.core import limits, windows
-from kernelwalk.core.plan import Axis, Op, PaddingMode, Plan
+from kernelwalk.core.plan import Axis, Plan
 from kernelwalk.core.windows import Bools, Floats, Ints
-
-_SHORT = 1024
-"""Cells of a padded axis and its table. Up to here they are kept, below 20 MB in all."""
 
 
 class Kind(IntEnum):
@@ -35,7 +32,7 @@ class PaddedAxis:
 
     @cached_property
     def pitch(self) -> int:
-        """PaddedAxis cells from one input to the next."""
+        """Padded cells from one input to the next."""
         return self.axis.stride if self.plan.transposed else 1
 
     @cached_property
@@ -122,24 +119,10 @@ class PaddedAxis:
         return np.bincount(ordered[fresh], minlength=self.axis.input), fresh.sum(axis=0)
 
 
-@lru_cache(maxsize=256)
-def _kept(op: Op, mode: PaddingMode, axis: Axis) -> PaddedAxis:
-    return PaddedAxis(Plan(op, (axis,), padding_mode=mode), axis)
-
-
-def _padded_axis(plan: Plan, axis: Axis) -> PaddedAxis:
-    """A slider changes one axis at a time, and a short one is mostly NumPy's overhead."""
-    padded_axis = PaddedAxis(plan, axis)
-    short = padded_axis.length + axis.kernel * axis.output <= _SHORT
-    return _kept(plan.op, plan.padding_mode, axis) if short else padded_axis
-
-
 def pad_axes(plan: Plan) -> list[PaddedAxis]:
-    distinct = {axis: _padded_axis(plan, axis) for axis in set(plan.axes)}
+    distinct = {axis: PaddedAxis(plan, axis) for axis in plan.axes}
     result = [distinct[axis] for axis in plan.axes]
-    limits.CELLS.check(
-        plan.in_channels * prod(padded_axis.length for padded_axis in result), "padding"
-    )
+    limits.CELLS.check(plan.in_channels * prod(axis.length for axis in result), "padding")
     # A table is held twice over: by padded cell, and by the input that it reads.
     limits.WINDOW_CELLS.check(2 * sum(axis.kernel * axis.output for axis in plan.axes), "kernel")
     return result

@@ -27,7 +27,7 @@ def direct_output(size: int, span: int, stride: int, before: int, after: int, ce
         return room // stride + 1
     count = ceil_div(room, stride) + 1
     starts_past_input = (count - 1) * stride >= size + before
-    return count - starts_past_input
+    return count - 1 if starts_past_input else count
 
 
 def uncropped_output(size: int, span: int, stride: int) -> int:
@@ -103,6 +103,15 @@ class Plan:
         return self.op in ("max_pool", "adaptive_max_pool")
 
     @property
+    def windows_flip(self) -> bool:
+        """Whether windows meet the kernel flipped, as those of a transposed layer do."""
+        return self.transposed != self.flip
+
+    @property
+    def counts_padding(self) -> bool:
+        return self.weighted or (self.op == "avg_pool" and self.count_include_pad)
+
+    @property
     def input(self) -> Sizes:
         return tuple([axis.input for axis in self.axes])
 
@@ -142,7 +151,7 @@ class Plan:
     def parameters(self) -> int:
         if not self.weighted:
             return 0
-        return prod(self.w_shape) + self.has_bias * self.out_channels
+        return prod(self.w_shape) + (self.out_channels if self.has_bias else 0)
 
     @property
     def multiply_adds(self) -> int:
@@ -153,6 +162,11 @@ class Plan:
         """The input channels that reach one output channel. A pool is depthwise."""
         per_group = self.in_channels // self.groups
         group = out_channel // (self.out_channels // self.groups)
+        return range(group * per_group, (group + 1) * per_group)
+
+    def filters_reading(self, in_channel: int) -> range:
+        per_group = self.out_channels // self.groups
+        group = in_channel // (self.in_channels // self.groups)
         return range(group * per_group, (group + 1) * per_group)
 
 

@@ -67,7 +67,7 @@ class Tensors:
             return dx.reshape(-1, slots)[:, :-1].reshape(plan.x_shape)
         shares = (dy / windows.divisors(plan).ravel())[:, None]
         stamps = np.broadcast_to(shares, (len(dy), prod(plan.kernel), dy.shape[1]))
-        return windows.fold(plan, stamps)
+        return windows.fold_slabs(plan, len(dy), lambda run: stamps[:, :, run])
 
     @cached_property
     @quietly
@@ -80,9 +80,8 @@ class Tensors:
         dw = np.zeros(self.filters.shape)
         # A slab is no smaller than dw, or adding them up would be most of the work.
         for run, patches in windows.unfold_slabs(plan, ground, slab=dw.size):
-            dw += walk[:, :, run] @ patches.reshape(
-                plan.groups, prod(plan.w_shape[1:]), -1
-            ).swapaxes(1, 2)
+            by_group = patches.reshape(plan.groups, prod(plan.w_shape[1:]), -1)
+            dw += walk[:, :, run] @ by_group.swapaxes(1, 2)
         return self.as_applied(dw.reshape(plan.w_shape))
 
     def _collect(self, ground: Floats) -> Floats:

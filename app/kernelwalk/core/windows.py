@@ -4,7 +4,7 @@ A transposed layer has the same table, read the other way. N-D is the outer prod
 """
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import partial, reduce
 from itertools import product
 from math import prod
 from typing import Any
@@ -65,13 +65,6 @@ def positions(plan: Plan, axis: Axis) -> Ints:
         return walk * axis.stride - axis.before + tap * axis.dilation
     table = walk * axis.input // axis.output + tap
     return np.where(table * axis.output < (walk + 1) * axis.input, table, axis.input)
-
-
-def sources(plan: Plan) -> list[Ints]:
-    return [
-        source_of(positions(plan, axis), size, plan.padding_mode)
-        for axis, size in zip(plan.axes, plan.covered_shape, strict=True)
-    ]
 
 
 def _ground_channels(plan: Plan) -> int:
@@ -167,11 +160,6 @@ def fold_slabs(plan: Plan, channels: int, windows_at: Callable[[slice], Floats])
     return padded
 
 
-def fold(plan: Plan, windows: Floats) -> Floats:
-    """Add [channel, tap, position] back onto the ground: the transpose of `unfold`."""
-    return fold_slabs(plan, len(windows), lambda run: windows[:, :, run])
-
-
 def pooled(plan: Plan, ground: Floats, combine: np.ufunc, fill: float) -> Floats:
     """The maximum or the sum of each window. Either can be taken one axis at a time."""
     for dimension, strided in enumerate(strided_axes(plan), start=1):
@@ -208,10 +196,7 @@ def flat_sources(plan: Plan) -> Ints:
 
 
 def outer(per_axis: list[Ints]) -> Ints:
-    product = per_axis[0]
-    for counts in per_axis[1:]:
-        product = np.multiply.outer(product, counts)
-    return product
+    return reduce(np.multiply.outer, per_axis)
 
 
 def divisors(plan: Plan) -> Ints:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from kernelwalk.figures.scene import Item, Mark, Point
 
 
-def outline(shape: Mark, copy: int = 0) -> list[Point]:
-    """The corners of a shape's first polygon, where one of its copies stands."""
-    x, y = shape.at[copy]
-    return [(round(x + dx), round(y + dy)) for dx, dy in shape.polygons[0]]
+def outlines(mark: Mark, copy: int = 0) -> list[list[Point]]:
+    """The corners of each of a mark's polygons, where one of its copies stands."""
+    x, y = mark.at[copy]
+    return [[(round(x + dx), round(y + dy)) for dx, dy in polygon] for polygon in mark.polygons]
 
 
 def frustum(base: Sequence[Point], tip: Sequence[Point]) -> list[Item]:
@@ -22,14 +22,10 @@ def frustum(base: Sequence[Point], tip: Sequence[Point]) -> list[Item]:
     return [Mark("cone", tuple(faces))]
 
 
-def curtain(upper: Sequence[Sequence[Point]], lower: Sequence[Sequence[Point]]) -> Mark:
+def curtain(upper: Mark, lower: Mark) -> Mark:
     """From the bottom edge of each upper quadrilateral to the top edge of each lower one."""
-    return Mark("beam", tuple((a[3], a[2], b[1], b[0]) for a in upper for b in lower))
-
-
-def outlines(shape: Mark, copy: int = 0) -> list[list[Point]]:
-    """The corners of each of a shape's polygons."""
-    return [outline(Mark("", (polygon,), shape.at), copy) for polygon in shape.polygons]
+    tops, bottoms = outlines(upper), outlines(lower)
+    return Mark("beam", tuple((a[3], a[2], b[1], b[0]) for a in tops for b in bottoms))
 
 
 def arrows(style: str, pairs: Sequence[tuple[Point, Point]], margin: float) -> Mark:

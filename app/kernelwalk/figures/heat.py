@@ -3,11 +3,11 @@
 from functools import cache
 
 import numpy as np
-from PIL import Image
 
 from kernelwalk.core.plan import ceil_div
 from kernelwalk.core.values import quietly
 from kernelwalk.core.windows import Bools, Floats
+from kernelwalk.figures.bitmap import Bitmap, Bytes
 
 # A picture cannot follow the page's theme, so a small value is a faint ink that shows the paper.
 _INKS = {"input": (44, 116, 230), "kernel": (220, 134, 8), "output": (12, 152, 114)}
@@ -18,7 +18,7 @@ _LONGEST_SIDE = 640
 
 
 @cache
-def _palette(ramp: str, signed: bool) -> bytes:
+def _palette(ramp: str, signed: bool) -> Bytes:
     strengths = np.linspace(-1 if signed else 0, 1, _TOP + 1)
     shades = [
         (*(_NEGATIVE if s < 0 else _INKS[ramp]), _FAINTEST + (255 - _FAINTEST) * abs(s))
@@ -26,17 +26,11 @@ def _palette(ramp: str, signed: bool) -> bytes:
         else (255 * s, 255 * s, 255 * s, 255)
         for s in strengths
     ]
-    return np.array([*shades, _ABSENT_INK]).round().astype(np.uint8).tobytes()
-
-
-def on_paper(image: Image.Image, paper: str) -> Image.Image:
-    """For formats whose pictures are opaque."""
-    sheet = Image.new("RGBA", image.size, paper)
-    return Image.alpha_composite(sheet, image.convert("RGBA")).convert("RGB")
+    return np.array([*shades, _ABSENT_INK]).round().astype(np.uint8)
 
 
 @quietly
-def shade(values: Floats, ramp: str, absent: Bools | None = None) -> list[Image.Image]:
+def shade(values: Floats, ramp: str, absent: Bools | None = None) -> list[Bitmap]:
     """An image of each plane, on one scale. The ramp `rgb` makes one image of three planes."""
     every = [slice(None, None, ceil_div(side, _LONGEST_SIDE)) for side in values.shape[1:]]
     values = values[:, every[0], every[1]]
@@ -57,9 +51,6 @@ def shade(values: Floats, ramp: str, absent: Bools | None = None) -> list[Image.
         low, high = (0, 2 * high) if high > 0 else (low, low + 1)
     levels = ((values / 2 - low / 2) * (_TOP / ((high / 2 - low / 2) or 1)) + 0.5).astype(np.uint8)
     levels[hidden] = _ABSENT
-    images = [Image.fromarray(plane) for plane in levels]
     if ramp == "rgb":
-        return [Image.merge("RGB", images)]
-    for image in images:
-        image.putpalette(_palette(ramp, signed), "RGBA")
-    return images
+        return [Bitmap(np.dstack(list(levels)))]
+    return [Bitmap(plane, _palette(ramp, signed)) for plane in levels]

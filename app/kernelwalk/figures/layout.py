@@ -2,13 +2,14 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from kernelwalk.figures import lettering
-from kernelwalk.figures.grid import LEGIBLE, Grid
+from kernelwalk.figures.grid import Grid
+from kernelwalk.figures.grid_spec import LEGIBLE, GridSpec
 from kernelwalk.figures.painting import paint
 from kernelwalk.figures.scene import Backdrop, Item, Mark, Point, Text
 
@@ -27,14 +28,17 @@ _STAR = tuple(
 class Sheet:
     """A finished layout."""
 
-    width: int = 0
-    height: int = 0
-    grids: list[Grid] = field(default_factory=list)
+    width: int
+    height: int
+    grids: dict[str, Grid] = field(default_factory=dict)
+    signs: dict[str, Point] = field(default_factory=dict)
+    """The centre of each, by its word."""
+    beneath: list[Item] = field(default_factory=list)
     decorations: list[Item] = field(default_factory=list)
 
     def backdrop(self) -> Backdrop:
-        backdrop = Backdrop([], [])
-        for grid in self.grids:
+        backdrop = Backdrop([*self.beneath], [])
+        for grid in self.grids.values():
             paint(grid, backdrop)
         backdrop.over.extend(self.decorations)
         return backdrop
@@ -50,7 +54,7 @@ class LayoutBox(Protocol):
 class Panel:
     """A grid with its name and size."""
 
-    grid: Grid
+    grid: GridSpec
     name: str = ""
     detail: str = ""
     across: int = 1
@@ -75,24 +79,18 @@ class Panel:
     def place(self, x: float, y: float, scale: float, sheet: Sheet) -> None:
         width, height = self.grid.extent(scale, self.across)
         room = self.size(scale)[0]
-        top = y + TITLE * (bool(self.name) and not self.title_below)
-        self.grid.place(x + (room - width) * self.align, top, scale, self.across)
-        sheet.grids.append(self.grid)
+        top = y + TITLE if self.name and not self.title_below else y
+        placed = Grid(self.grid, x + (room - width) * self.align, top, scale, self.across)
+        sheet.grids[self.grid.name] = placed
         if not self.name:
             return
         left = round(x + 1 + (room - self._title_width) * self.align)
         baseline = round(top + height + 20 if self.title_below else y + 16)
         name, ink = self.name.removesuffix("ᵀ"), self.ink or self.grid.role
+        detail = [(self.detail, round(left + self._name_width + 7), baseline)]
         sheet.decorations += [
             Text([(name, left, baseline)], _TITLE_SIZE, ink, True, "start", True),
-            Text(
-                [(self.detail, round(left + self._name_width + 7), baseline)],
-                _TITLE_SIZE - 1,
-                "muted",
-                False,
-                "start",
-                True,
-            ),
+            Text(detail, _TITLE_SIZE - 1, "muted", False, "start", True),
         ]
         if name != self.name:  # the font has no raised T
             at = round(left + lettering.width(name, _TITLE_SIZE, bold=True) + 1)
@@ -105,17 +103,14 @@ class Sign:
 
     text: str
     word: str = ""
-    centre: Point = (0, 0)
 
     def size(self, scale: float) -> Point:
         return max(14, lettering.width(self.word, 13)), TITLE + 20
 
     def place(self, x: float, y: float, scale: float, sheet: Sheet) -> None:
-        self.centre = x, y = round(x + self.size(scale)[0] / 2), round(y + TITLE + 10)
-        star = Mark("sign", (_STAR,), [self.centre])
-        sheet.decorations.append(
-            star if self.text == "⋆" else Text([(self.text, x, y + 6)], 20, "muted")
-        )
+        sheet.signs[self.word] = x, y = round(x + self.size(scale)[0] / 2), round(y + TITLE + 10)
+        star, text = Mark("sign", (_STAR,), [(x, y)]), Text([(self.text, x, y + 6)], 20, "muted")
+        sheet.decorations.append(star if self.text == "⋆" else text)
         if self.word:
             sheet.decorations.append(Text([(self.word, x, y - 12)], 13, "muted"))
 
@@ -145,9 +140,8 @@ class Crown:
     def size(self, scale: float) -> Point:
         width, height = self.box.size(scale)
         spread = max(self.base.size(scale)[0] - width, 0)
-        return width + spread * (height - TITLE) / (
-            height - TITLE + self.gap.size(scale)[1]
-        ), height
+        share = (height - TITLE) / (height - TITLE + self.gap.size(scale)[1])
+        return width + spread * share, height
 
     def place(self, x: float, y: float, scale: float, sheet: Sheet) -> None:
         self.box.place(x + (self.size(scale)[0] - self.box.size(scale)[0]) / 2, y, scale, sheet)
@@ -218,11 +212,32 @@ def _best(arrangements: Sequence[LayoutBox], room: Point, largest: int) -> tuple
     return best, scale
 
 
-def fit(arrangements: Sequence[LayoutBox], width: int, note: str = "", largest: int = 56) -> Sheet:
-    """Lay out the best of some arrangements, with a note beneath it."""
-    room = width - 2 * _MARGIN
+class Layout(NamedTuple):
+    """The chosen arrangement and the size of its cells, with nothing placed yet."""
+
+    box: LayoutBox
+    scale: float
+    width: int
+    note: list[str]
+
+    def place(self) -> Sheet:
+        (width, height), lines = self.box.size(self.scale), self.note
+        needed = max(width, *(lettering.width(line, _NOTE_SIZE) for line in lines), 440)
+        page = self.width if self.width < FULL_WIDTH else math.ceil(needed + 2 * _MARGIN)
+        footer = len(lines) * _NOTE_LINE + 8 if lines else 0
+        sheet = Sheet(max(page, math.ceil(width)), round(height + footer + 2 * _MARGIN))
+        self.box.place((sheet.width - width) / 2, _MARGIN, self.scale, sheet)
+        top = sheet.height - _MARGIN - len(lines) * _NOTE_LINE + _NOTE_SIZE
+        notes = [(line, sheet.width // 2, top + n * _NOTE_LINE) for n, line in enumerate(lines)]
+        sheet.decorations.append(Text(notes, _NOTE_SIZE, "muted", fitted=True))
+        return sheet
+
+
+def fit(boxes: Iterable[LayoutBox], width: int, note: str = "", largest: int = 56) -> Layout:
+    """The best of some arrangements, with a note beneath it."""
+    arrangements, room = list(boxes), width - 2 * _MARGIN
     lines = lettering.wrap(note, _NOTE_SIZE, room) if note else []
-    footer = len(lines) * _NOTE_LINE + 8 * bool(lines)
+    footer = len(lines) * _NOTE_LINE + 8 if lines else 0
     tallest = min(480.0, width + 60) - 2 * _MARGIN - min(footer, 2 * _NOTE_LINE)
     best, scale = _best(arrangements, (room, tallest), largest)
     # Where titles and kernels take most of the height, a little more of it helps a lot.
@@ -234,12 +249,4 @@ def fit(arrangements: Sequence[LayoutBox], width: int, note: str = "", largest: 
         best, scale = taller
     if not scale:  # titles alone are wider than the page, which then has to grow
         best, scale = min(arrangements, key=lambda box: box.size(0.1)[0]), 0.1
-    box_width, box_height = best.size(scale)
-    needed = max(box_width, *(lettering.width(line, _NOTE_SIZE) for line in lines), 440)
-    sheet = Sheet(width if width < FULL_WIDTH else 0, round(box_height + footer + 2 * _MARGIN))
-    sheet.width = max(sheet.width or math.ceil(needed + 2 * _MARGIN), math.ceil(box_width))
-    best.place((sheet.width - box_width) / 2, _MARGIN, scale, sheet)
-    top = sheet.height - _MARGIN - len(lines) * _NOTE_LINE + _NOTE_SIZE
-    notes = [(line, sheet.width // 2, top + n * _NOTE_LINE) for n, line in enumerate(lines)]
-    sheet.decorations.append(Text(notes, _NOTE_SIZE, "muted", fitted=True))
-    return sheet
+    return Layout(best, scale, width, lines)

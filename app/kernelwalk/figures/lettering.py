@@ -3,12 +3,14 @@
 A string changes colour at an ink mark, a control character, which keeps a worked sum one string.
 """
 
+import json
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
+from itertools import repeat
+from pathlib import Path
 
 import font_source_sans_pro
-from PIL import ImageFont
 
 INPUT, KERNEL, OUTPUT, MUTED, PLAIN = "\x01", "\x02", "\x03", "\x04", "\x05"
 INKS = {INPUT: "input", KERNEL: "kernel", OUTPUT: "output", MUTED: "muted", PLAIN: "text"}
@@ -19,6 +21,12 @@ FONT_FILES: dict[bool, str] = {
 """By boldness."""
 
 _INK = re.compile("([\x01-\x05])")
+_GLYPHS = json.loads(Path(__file__).with_name("glyph_widths.json").read_bytes())
+ADVANCES: dict[bool, dict[str, int]] = {
+    bold: dict(zip(_GLYPHS["letters"], _GLYPHS[face], strict=True)) | dict.fromkeys(INKS, 0)
+    for bold, face in ((False, "regular"), (True, "bold"))
+}
+"""By boldness, in thousandths of an em."""
 
 
 def runs(text: str, ink: str) -> Iterator[tuple[str, str]]:
@@ -35,29 +43,9 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else " " for c in text)
 
 
-@lru_cache(maxsize=64)
-def font(size: float, bold: bool) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(FONT_FILES[bold], size, layout_engine=ImageFont.Layout.BASIC)
-
-
-@cache
-def _advances(bold: bool) -> dict[str, float]:
-    letters = "".join(map(chr, range(32, 383))) + "₀₁₂₃₄₅₆₇₈₉−–—→←…∞≈∂′’“”Σ"
-    large = font(1000, bold)
-    return {c: large.getlength(c) / 1000 for c in letters} | dict.fromkeys(INKS, 0.0)
-
-
 @lru_cache(maxsize=512)
-def _ems(text: str, bold: bool) -> float:
-    advances = _advances(bold)
-    try:
-        return sum(map(advances.__getitem__, text))
-    except KeyError:
-        return sum(advances.get(c, 0.8) for c in text)
-
-
 def width(text: str, size: float = 1, bold: bool = False) -> float:
-    return size * _ems(text, bold)
+    return size * sum(map(ADVANCES[bold].get, text, repeat(800))) / 1000
 
 
 def wrap(text: str, size: float, room: float) -> list[str]:

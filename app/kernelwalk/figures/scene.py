@@ -1,21 +1,20 @@
-"""What a view hands to a writer: shapes, text and pictures, and how they change by the step."""
+"""What a view hands to a writer: marks, text and pictures, and how they change by the step."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from PIL import Image
-
 from kernelwalk.figures import lettering
+from kernelwalk.figures.bitmap import Bitmap
 
 Point = tuple[float, float]
 Polygons = tuple[tuple[Point, ...], ...]
-"""Polygons; one of two points is a line."""
+"""One of two points is a line."""
 
 
 class Mark(NamedTuple):
-    """One form, drawn at each of some places."""
+    """Polygons, drawn at each of some places."""
 
     style: str
     polygons: Polygons
@@ -41,7 +40,7 @@ class Text(NamedTuple):
 class Picture(NamedTuple):
     """An image stretched over the parallelogram that two sides span from a corner."""
 
-    image: Image.Image
+    bitmap: Bitmap
     corner: Point
     across: Point
     down: Point
@@ -53,7 +52,7 @@ Item = Mark | Text | Picture
 class Overlay(NamedTuple):
     """All that differs from the backdrop at one step, or while a cell is pointed at.
 
-    Painting goes: the backdrop's `under`, `below`, the backdrop's `over`, `above`. Shapes that
+    Painting goes: the backdrop's `under`, `below`, the backdrop's `over`, `above`. Marks that
     glide come last in `below` and first in `above`.
     """
 
@@ -62,6 +61,10 @@ class Overlay(NamedTuple):
     caption: str
     edit: tuple[str, int, float] | None = None
     """The field, flat index and value of the number pointed at."""
+
+
+Pointer = Callable[[int], Overlay]
+"""What a step or a cell shows, by its number."""
 
 
 class Backdrop(NamedTuple):
@@ -79,7 +82,7 @@ class Target(NamedTuple):
     cols: int
     cell_width: float
     down: Point
-    overlay: Callable[[int], Overlay] | None = None
+    overlay: Pointer | None = None
     """None where its cells are the steps themselves."""
 
     @property
@@ -95,7 +98,7 @@ class Scene:
     """Alt text."""
     draw_backdrop: Callable[[], Backdrop]
     steps: int
-    step: Callable[[int], Overlay]
+    step: Pointer
     poster: int
     """The step that tells most on its own."""
     targets: list[Target] = field(default_factory=list)
@@ -109,21 +112,17 @@ class Scene:
         return self.draw_backdrop()
 
     @cached_property
-    def _numbering(self) -> tuple[list[int], int]:
+    def first_overlays(self) -> list[int]:
+        """Of each target. The steps come first, so step n is overlay n."""
         firsts, total = [], self.steps
         for target in self.targets:
             firsts.append(total if target.overlay else 0)
             total += target.cells if target.overlay else 0
-        return firsts, total
-
-    @property
-    def first_overlays(self) -> list[int]:
-        """Of each target. The steps come first, so step n is overlay n."""
-        return self._numbering[0]
+        return firsts
 
     @property
     def overlays(self) -> int:
-        return self._numbering[1]
+        return self.steps + sum(target.cells for target in self.targets if target.overlay)
 
     def overlay(self, index: int) -> Overlay:
         for target, first in zip(self.targets, self.first_overlays, strict=True):

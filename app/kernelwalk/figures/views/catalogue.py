@@ -12,21 +12,21 @@ from kernelwalk.figures.views.shared.context import ViewContext
 from kernelwalk.spec.tensors import tensors, with_dy
 
 
-class Entry(NamedTuple):
+class ViewEntry(NamedTuple):
     title: str
     build: Callable[[ViewContext], Scene]
     suits: Callable[[Op], bool] = lambda _: True
 
 
-VIEWS: dict[View, Entry] = {
-    "oblique": Entry("Oblique", walk.oblique),
-    "flat": Entry("Flat", walk.flat),
-    "stamp": Entry("Stamp", stamp.stamp, lambda op: op == "conv_transpose"),
+VIEWS: dict[View, ViewEntry] = {
+    "oblique": ViewEntry("Oblique", walk.oblique),
+    "flat": ViewEntry("Flat", walk.flat),
+    "stamp": ViewEntry("Stamp", stamp.stamp, lambda op: op == "conv_transpose"),
     # Ragged windows make no matrix of patches.
-    "patches": Entry("Patches", patches.patches, lambda op: not op.startswith("adaptive")),
-    "matrix": Entry("Matrix", matrix.matrix),
-    "coverage": Entry("Coverage", coverage.coverage),
-    "backward": Entry("Backward", backward.backward),
+    "patches": ViewEntry("Patches", patches.patches, lambda op: not op.startswith("adaptive")),
+    "matrix": ViewEntry("Matrix", matrix.matrix),
+    "coverage": ViewEntry("Coverage", coverage.coverage),
+    "backward": ViewEntry("Backward", backward.backward),
 }
 
 

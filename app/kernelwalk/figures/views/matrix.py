@@ -1,212 +1,143 @@
 """The layer as one matrix product, C·x = y, with each row tied to its window."""
 
+from dataclasses import replace
 from math import prod
 
 import numpy as np
 
-from kernelwalk.core import matrix as sparse_matrices
+from kernelwalk.core.matrix import sparse
 from kernelwalk.core.plan import times
-from kernelwalk.core.windows import Floats
 from kernelwalk.figures import lettering
-from kernelwalk.figures.grid import MOST_TILES, Cells, Grid, Labels
-from kernelwalk.figures.layout import Column, LayoutBox, Panel, Row, Sign, fit
+from kernelwalk.figures.grid import Cells
+from kernelwalk.figures.grid_spec import MOST_TILES, GridSpec, Labels
+from kernelwalk.figures.layout import Column, Panel, Row, Sheet, Sign, fit
 from kernelwalk.figures.scene import Item, Mark, Overlay, Scene
-from kernelwalk.figures.views.shared import legend, pointing
+from kernelwalk.figures.views.shared import grids, legend, pointing
 from kernelwalk.figures.views.shared.context import ViewContext
+from kernelwalk.figures.views.shared.layer_index import LayerIndex
 
-_MOST_EXACT = 40_000
+_MOST_EXACT, _MOST_MARKED = 40_000, 600
 _PATTERN_SIDE = 320
 
 
-def _columns(context: ViewContext, output: int) -> list[int]:
+def _columns(index: LayerIndex, output: int) -> list[int]:
     """The non-zero columns of one row, or an even sample of very many."""
-    if context.plan.takes_max:
-        winner = context.winner(output)
-        flats = [] if winner is None else [winner]
+    window = index.window(output)
+    shape = [len(span) for span in window]
+    if index.plan.takes_max:
+        flats = [] if (winner := index.winner(output)) is None else [winner]
+    elif prod(shape) <= _MOST_MARKED:
+        flats = index.padded_flats(output)
     else:
-        flats = (
-            context.padded_flats(output)
-            if context.taps * len(context.channels(0)) <= 600
-            else _sampled(context, output)
-        )
-    return sorted({source for flat in flats if (source := context.source(flat)) is not None})
+        taps = np.unravel_index(np.linspace(0, prod(shape) - 1, _MOST_MARKED).astype(int), shape)
+        cells = [span.start + tap * span.step for span, tap in zip(window, taps, strict=True)]
+        flats = np.ravel_multi_index(cells, index.padded.shape).tolist()
+    return sorted({source for flat in flats if (source := index.source(flat)) is not None})
 
 
-def _sampled(context: ViewContext, output: int) -> list[int]:
-    channel, *spans = context.window(output)
-    spans.insert(0, context.channels(channel))
-    shape = [len(span) for span in spans]
-    taps = np.unravel_index(np.linspace(0, prod(shape) - 1, 600).astype(int), shape)
-    cells = [span.start + tap * span.step for span, tap in zip(spans, taps, strict=True)]
-    return list(np.ravel_multi_index(cells, context.padded.shape).tolist())
-
-
-def _pattern(context: ViewContext, rows: int, cols: int) -> Floats:
-    """Where the non-zeros of a large matrix are, from a sample of its rows."""
-    pattern = np.zeros((1, min(rows, _PATTERN_SIDE), min(cols, _PATTERN_SIDE)))
-    _, height, width = pattern.shape
-    for line in range(height):
-        pattern[
-            0, line, [col * width // cols for col in _columns(context, line * rows // height)]
-        ] = 1
-    return pattern
-
-
-def _matrix_grid(context: ViewContext, rows: int, cols: int) -> tuple[Grid, str]:
+def _matrix_grid(context: ViewContext, rows: int, cols: int) -> tuple[GridSpec, str]:
+    grid = GridSpec("matrix", (1, rows, cols), "kernel", shaded=False)
     if rows * cols > _MOST_EXACT or context.plan.multiply_adds > 10 * _MOST_EXACT:
-        return Grid(
-            (1, rows, cols), "kernel", values=_pattern(context, rows, cols)
-        ), "pattern of non-zeros"
-    entries = sparse_matrices.sparse(context.tensors)
+        height, width = min(rows, _PATTERN_SIDE), min(cols, _PATTERN_SIDE)
+        pattern = np.zeros((1, height, width))
+        for line in range(height):
+            used = _columns(context.index, line * rows // height)
+            pattern[0, line, [col * width // cols for col in used]] = 1
+        return replace(grid, values=pattern), "pattern of non-zeros"
+    entries, zero = sparse(context.tensors), np.ones(grid.shape, bool)
     flats = (entries.rows * cols + entries.cols).tolist()
-    zero = np.ones((1, rows, cols), bool)
-    zero.ravel()[flats] = False
-    grid = Grid((1, rows, cols), "kernel")
-    if grid.count > MOST_TILES:
-        grid.values = 1.0 - zero
-        return grid, f"{len(flats):,} entries"
-    grid.kinds = {"blank": zero}
-    if context.spec.labels != "none":
+    zero.flat[flats] = False
+    grid = replace(
+        grid, values=1.0 - zero, kinds={"blank": zero} if zero.size <= MOST_TILES else {}
+    )
+    if grid.kinds and context.spec.labels != "none":
         exact = context.symbols or not context.plan.weighted
         texts = entries.symbols if exact else map(lettering.format_cell, entries.values.tolist())
         cells = dict(zip(flats, (text.replace(" ", "") for text in texts), strict=True))
         widest = max(map(lettering.width, set(cells.values())), default=1)
-        grid.labels = Labels(lambda flat: cells.get(flat, ""), widest)
-    grid.values = 1.0 - zero
-    grid.shaded = False
+        grid = replace(grid, labels=Labels(lambda flat: cells.get(flat, ""), widest))
     return grid, f"{len(flats):,} entries"
 
 
-def matrix(context: ViewContext) -> Scene:
-    plan, tensors = context.plan, context.tensors
-    rows, cols = tensors.y.size, tensors.x.size
-    big, filled = _matrix_grid(context, rows, cols)
-    x_labels = context.labels(tensors.x, context.sums.x_name)
-    x_column = Grid((1, cols, 1), "input", x_labels, tensors.x.reshape(1, -1, 1))
-    x_row = Grid((1, 1, cols), "input", x_labels, tensors.x.reshape(1, 1, -1))
-    y = Grid(
-        (1, rows, 1),
-        "output",
-        context.labels(tensors.y, context.sums.y_name),
-        tensors.y.reshape(1, -1, 1),
-        fills_in=True,
-    )
+def _small_maps(context: ViewContext) -> list[Panel]:
+    """The input and the output without digits, to show where a row's window is."""
+    plan, index = context.plan, context.index
+    source, result = grids.padded_input(context), replace(grids.output(context), fills_in=False)
+    piled = (index.shown_in, index.shown_out) if plan.rank == 3 else (1, 1)
+    down = max(source.shape[1] * piled[0], result.shape[1] * piled[1])
+    across = sum(grid.shape[0] * grid.shape[2] for grid in (source, result))
+    side = min(16, 110 / down, (context.width - 140) / 1.4 / across)
+    return [
+        grids.panel(context, replace(grid, labels=None, least=side, most=side), name, size, True)
+        for grid, name, size in ((source, "Input", plan.input), (result, "Output", plan.output))
+    ]
+
+
+def _lay_out(context: ViewContext) -> Sheet:
+    plan, x, y = context.plan, context.tensors.x.ravel(), context.tensors.y.ravel()
+    big, filled = _matrix_grid(context, y.size, x.size)
+    x_labels = grids.labels(context, x, context.sums.x_name)
+    y_labels = grids.labels(context, y, context.sums.y_name)
+    x_column = GridSpec("x", (1, x.size, 1), "input", x_labels, x[None, :, None])
+    x_row = GridSpec("x", (1, 1, x.size), "input", big.labels and x_labels, x[None, None])
+    y_column = GridSpec("y", (1, y.size, 1), "output", y_labels, y[None, :, None], fills_in=True)
     if big.labels and x_labels:  # columns of C stand under their x
         widest = max(big.labels.widest, x_labels.widest)
-        big.labels, x_row.labels = (
-            big.labels._replace(widest=widest),
-            x_labels._replace(widest=widest),
-        )
-    elif x_labels:
-        x_row.labels = None
-    side = min(
-        16,
-        110
-        / max(
-            context.padded_shape[1] * (context.shown_in if plan.rank == 3 else 1),
-            context.output[1] * (context.shown_out if plan.rank == 3 else 1),
-        ),
-        (context.width - 140)
-        / 1.4
-        / (
-            context.shown_in * context.padded_shape[0] * context.padded_shape[2]
-            + context.shown_out * context.output[0] * context.output[2]
-        ),
-    )
-    small = {"labels": None, "least": side, "most": side}
-    source, result = context.padded_grid(**small), context.output_grid(**small)
-    maps: list[LayoutBox] = [
-        context.panel(source, "Input", plan.input, True),
-        Sign("→"),
-        context.panel(result, "Output", plan.output, True),
-    ]
-    name, size = "Cᵀ" if plan.transposed else "C", f"{times([rows, cols])}, {filled}"
-    y_panel = Panel(y, "y", str(rows))
-    upright = Row(
-        Panel(big, name, size),
-        Sign("·"),
-        Panel(x_column, "x", str(cols)),
-        Sign("="),
-        y_panel,
-        gap=8,
-    )
-    lying = Column(
-        Panel(
-            x_row,
-            "x",
-            f"{cols}, laid over the columns that it multiplies"
-            if context.width > 400
-            else str(cols),
-        ),
-        Row(Panel(big, name, size), Sign("=", "·x"), y_panel, gap=8),
-        gap=4,
-        align=0,
-    )
-    beside = Column(*maps[::2], align=0)
-    arrangements: list[LayoutBox] = [Column(Row(*maps), lying), Column(beside, lying)]
+        big, x_row = grids.widened(big, widest), grids.widened(x_row, widest)
+    c_panel = Panel(big, "Cᵀ" if plan.transposed else "C", f"{times([y.size, x.size])}, {filled}")
+    x_panel, y_panel = Panel(x_column, "x", str(x.size)), Panel(y_column, "y", str(y.size))
+    upright = Row(c_panel, Sign("·"), x_panel, Sign("="), y_panel, gap=8)
+    hint = ", laid over the columns that it multiplies" if context.width > 400 else ""
+    product = Row(c_panel, Sign("=", "·x"), y_panel, gap=8)
+    lying = Column(Panel(x_row, "x", f"{x.size}{hint}"), product, gap=4, align=0)
+    source, result = _small_maps(context)
+    over, beside = Row(source, Sign("→"), result), Column(source, result, align=0)
+    with_row = [Column(over, lying), Column(beside, lying)]
+    with_column = [Column(over, upright), Row(beside, upright, gap=28)]
     # An upright x as tall as a wide C is long would leave the figure mostly empty.
-    at = 0 if cols <= max(2 * rows, 9) else len(arrangements)
-    arrangements[at:at] = [Column(Row(*maps), upright), Row(beside, upright, gap=28)]
-    blocks = (
-        "lines part the channels’ blocks" if max(plan.in_channels, plan.out_channels) > 1 else ""
-    )
-    depends = "a max pool’s matrix depends on x" if plan.takes_max else ""
-    bias = "y includes the bias" if plan.has_bias else ""
-    sheet = fit(
-        arrangements,
-        context.width,
-        legend.note(
-            context, "Each row holds one window; blank entries are zero", blocks, depends, bias
-        ),
-        36,
-    )
-    x = x_column if x_column in sheet.grids else x_row
-    if blocks and max(plan.in_channels, plan.out_channels) <= 32:
-        lines = [
-            (big.corner(0, r, 0), big.corner(0, r, cols))
-            for r in range(context.positions, rows, context.positions)
-        ]
-        per_channel = prod(context.input)
-        lines += [
-            (big.corner(0, 0, c), big.corner(0, rows, c))
-            for c in range(per_channel, cols, per_channel)
-        ]
+    wide = x.size > max(2 * y.size, 9)
+    notes = ["Each row holds one window; blank entries are zero"]
+    if max(plan.in_channels, plan.out_channels) > 1:
+        notes.append("lines part the channels’ blocks")
+    if plan.takes_max:
+        notes.append("a max pool’s matrix depends on x")
+    if plan.has_bias:
+        notes.append("y includes the bias")
+    arrangements = with_row + with_column if wide else with_column + with_row
+    return fit(arrangements, context.width, legend.note(context, *notes), 36).place()
+
+
+def matrix(context: ViewContext) -> Scene:
+    plan, index, sheet = context.plan, context.index, _lay_out(context)
+    source, result, big, x, y = (sheet.grids[n] for n in ("input", "output", "matrix", "x", "y"))
+    if max(plan.in_channels, plan.out_channels) <= 32:
+        rows = range(index.positions, big.rows, index.positions)
+        cols = range(prod(index.input), big.cols, prod(index.input))
+        lines = [(big.corner(0, row, 0), big.corner(0, row, big.cols)) for row in rows]
+        lines += [(big.corner(0, 0, col), big.corner(0, big.rows, col)) for col in cols]
         sheet.decorations.append(Mark("rule", tuple(lines)))
 
     def step(output: int) -> Overlay:
-        window = context.padded_cells(output)
-        used = _columns(context, output)
-        below: list[Item] = [*context.reveal(y, output), source.tiles("window", window)]
-        above: list[Item] = [
-            big.frame("frame", Cells((0,), (output,), range(cols))),
-            source.frame("frame", window),
-        ]
-        if x.tiled:
-            above += [item for col in used for item in x.solid(col)]
-        else:
-            above.append(x.scatter("input-solid", used))
+        window, used = index.padded_cells(output), _columns(index, output)
+        below = [*grids.reveal(y, output), source.tiles("window", window)]
+        row = Cells([0], [output], range(big.cols))
+        above: list[Item] = [big.frame("frame", row), source.frame("frame", window)]
+        above += (
+            [item for col in used for item in x.solid(col)]
+            if x.tiled
+            else [x.scatter("input-solid", used)]
+        )
         return Overlay(below, above + y.solid(output) + result.solid(output), context.sums(output))
 
     feeds = pointing.at_input(context, x, result, padded=False)
 
     def point_at_column(flat: int) -> Overlay:
-        overlay = feeds(flat)
-        overlay.above.extend(
-            [
-                big.frame("input-ring", Cells((0,), range(rows), (flat,))),
-                *source.solid(context.home(flat)),
-            ]
-        )
-        return overlay
+        overlay, column = feeds(flat), big.frame("input-ring", Cells([0], range(big.rows), [flat]))
+        return overlay._replace(above=[*overlay.above, column, *source.solid(index.home(flat))])
 
-    targets = [
-        result.target("output"),
-        source.target("input", pointing.at_input(context, source, result)),
-        y.target("y"),
-        x.target("x", point_at_column),
-        big.target("matrix")._replace(cols=1, cell_width=big.width * cols),
-    ]
+    targets = [result.target(), source.target(pointing.at_input(context, source, result))]
+    targets += [y.target(), x.target(point_at_column), big.target(by_row=True)]
     shows = (
         "The layer is one matrix product: each row of the matrix holds the weights of one window."
     )
-    return context.scene(sheet, shows, step, targets, rows)
+    return replace(context.scene(sheet, shows, step, targets), steps=big.rows)

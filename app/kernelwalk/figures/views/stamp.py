@@ -9,15 +9,16 @@ from kernelwalk.core import matrix, windows
 from kernelwalk.core.plan import Axis, times, uncropped_output
 from kernelwalk.core.values import Tensors
 from kernelwalk.figures import beams, lettering
-from kernelwalk.figures.grid import MOST_TILES, Cells, Grid, Labels
-from kernelwalk.figures.layout import Column, LayoutBox, Panel, Row, Sign, Space, fit
+from kernelwalk.figures.grid import Cells
+from kernelwalk.figures.grid_spec import MOST_TILES, GridSpec, Labels
+from kernelwalk.figures.layout import Column, LayoutBox, Panel, Row, Sheet, Sign, Space, fit
 from kernelwalk.figures.lettering import INPUT, KERNEL, OUTPUT, PLAIN, factor
 from kernelwalk.figures.painting import hatching
-from kernelwalk.figures.scene import Item, Mark, Overlay, Scene
-from kernelwalk.figures.views.shared import legend, pointing, timeline
+from kernelwalk.figures.scene import Item, Overlay, Scene
+from kernelwalk.figures.views.shared import grids, legend, pointing, timeline
 from kernelwalk.figures.views.shared.context import ViewContext
 from kernelwalk.figures.views.shared.layer_index import central
-from kernelwalk.figures.views.shared.running_sums import MOST_TRACKED, RunningSums
+from kernelwalk.figures.views.shared.running_sums import MOST_TRACKED, RUNNING_EMS, RunningSums
 
 _MOST_LISTED, _LARGEST_STAMP = 25, 49
 
@@ -31,208 +32,174 @@ def _uncropped(axis: Axis) -> Axis:
 
 
 class Stamps:
-    stamp: Grid | None = None
-    counts: Grid | None = None
-
     def __init__(self, context: ViewContext) -> None:
-        self.context, self.plan = context, context.plan
-        plan, tensors = context.plan, context.tensors
-        assert tensors.w is not None
-        self.axes = [_uncropped(axis) for axis in context.solid.axes]
-        whole = replace(plan, axes=tuple(self.axes[-plan.rank :]), has_bias=False)
-        windows.check_size(whole)
-        self.whole = Tensors(whole, tensors.x, tensors.w)
+        self.context, self.plan, self.index = context, context.plan, context.index
+        plan, index, x, w = context.plan, context.index, context.tensors.x, context.tensors.w
+        assert w is not None
+        self.w, self.table = w, index.weight_table(plan.flip)
+        self.axes = [_uncropped(padded.axis) for padded in index.axes]
+        self.whole = Tensors(
+            replace(plan, axes=tuple(self.axes[-plan.rank :]), has_bias=False), x, w
+        )
+        windows.check_size(self.whole.plan)
         self.size = tuple(axis.output for axis in self.axes)
-        self.stamps = context.shown_in * prod(context.input)
-        self.kept = [
-            range(axis.before - wide.before, axis.before - wide.before + axis.output)
-            for axis, wide in zip(context.solid.axes, self.axes, strict=True)
-        ]
-        self.finishing = [
-            name
-            for name, needed in (
-                ("crop", any(axis.before or axis.after for axis in plan.axes)),
-                ("pad", any(axis.output_padding for axis in plan.axes)),
-                ("bias", plan.has_bias),
-            )
-            if needed
-        ]
-        cells = context.shown_out * prod(self.size)
+        self.stamps, cells = index.shown_in * prod(index.input), index.shown_out * prod(self.size)
+        needed = {
+            "crop": any(axis.before or axis.after for axis in plan.axes),
+            "pad": any(axis.output_padding for axis in plan.axes),
+            "bias": plan.has_bias,
+        }
+        self.finishing = [stage for stage in needed if needed[stage]]
         self.running = None
-        if whole.multiply_adds <= MOST_TRACKED and cells <= MOST_TILES:
-            self.running = RunningSums(matrix.sparse(self.whole), tensors.x, cells, self.stamps)
-        self.table = context.weight_table(reverse=plan.flip)
-        self.kernel = context.kernel_grid(self.table, tensors.w)
-        self.input = context.input_grid()
-        sums = self.whole.y.reshape(-1, *self.size)
-        self.canvas = context.channel_grid(
-            sums, "output", str, fills_in=True, labels=self._labels(sums, cells)
-        )
-        self.output = context.output_grid(fills_in=True) if self.finishing else None
-        self.sheet = fit(
-            self._in_line() if plan.rank == 1 else self._in_rows(),
-            context.width,
-            legend.note(context, self._note()),
-            46,
-        )
-
-    def _labels(self, sums: windows.Floats, cells: int) -> Labels | None:
-        context, running = self.context, self.running
-        if not context.symbols:
-            labels = context.labels(sums[: context.shown_out], str)
-            return labels and labels._replace(widest=max(labels.widest, 1.5))
-        if running is None:
-            return Labels(lambda _: "", 1)
-        texts = [self._text(cell, self.stamps) for cell in range(cells)]
-        return Labels(texts.__getitem__, max(lettering.width(text, bold=True) for text in texts))
+        if plan.multiply_adds <= MOST_TRACKED and cells <= MOST_TILES:
+            self.running = RunningSums(matrix.sparse(self.whole), x, cells, self.stamps)
+        self.sheet = self._lay_out()
+        self.input, self.kernel = self.sheet.grids["input"], self.sheet.grids["kernel"]
+        self.output, self.stamp = self.sheet.grids["output"], self.sheet.grids.get("stamp")
+        self.canvas = self.sheet.grids.get("canvas", self.output)
 
     def _text(self, cell: int, step: int) -> str:
         running = self.running
-        assert running is not None
+        if running is None:
+            return ""
         if not self.context.symbols:
             return running.number(cell, step)
         entries, name = running.entries(cell, step), self.context.sums.x_name
-        if len(entries) > 2 and (self.plan.rank > 1 or len(entries) > 3):
+        if len(entries) > (3 if self.plan.rank == 1 else 2):
             return f"{len(entries)} terms"
         return (
             " + ".join(name(running.columns[n]) + running.matrix.symbols[n] for n in entries) or "0"
         )
 
-    def _note(self) -> str:
-        strides = times([axis.stride for axis in self.plan.axes])
-        note = f"Stamps land a stride ({strides}) apart, and overlaps add up"
-        return note + (" · small numbers count the terms in each sum" if self.counts else "")
-
-    def _canvas_panel(self, **options: bool) -> Panel:
-        name = "Sum of stamps" if self.output else "Output"
-        return self.context.panel(self.canvas, name, self.whole.plan.output, **options)
-
-    def _in_line(self) -> list[LayoutBox]:
-        """1-D: each input stands over its stamp, and the output under what it keeps."""
-        context, axis, length = self.context, self.axes[2], self.size[2]
-        grids = [self.input, self.canvas, *([self.output] if self.output else [])]
-        self.input.indent, self.input.pitch = (axis.span - 1) / 2 - axis.before, axis.stride
-        if self.output:
-            self.output.indent = self.kept[2].start
-        if self.running and self.canvas.shape[0] == 1 and self.canvas.labels:
-            terms = np.diff(self.running.bounds).tolist()
-            self.counts = timeline.small_numbers(list(map(str, terms)))
-            grids.append(self.counts)
-        timeline.share_columns(grids, length)
-        sums = timeline.with_numbers(self._canvas_panel(title_below=True), self.counts)
-        result = None
-        if self.output:
-            panel = context.panel(self.output, "Output", self.plan.output, title_below=True)
-            result = Column(Space(0), panel, gap=0)
-        tower = Column(
-            context.panel(self.input, "Input", self.plan.input),
-            Space(1.5),
-            sums,
-            result,
-            gap=0,
-            align=0,
-        )
-        return [Column(context.kernel_panel(self.kernel, flipped=self.plan.flip), tower, gap=4)]
-
-    def _in_rows(self) -> list[LayoutBox]:
-        context, plan = self.context, self.plan
-        source = context.panel(self.input, "Input", plan.input)
-        kernel = context.kernel_panel(self.kernel, flipped=plan.flip)
-        making: list[LayoutBox] = [source, Sign("×"), kernel]
-        if self.kernel.shape[0] == 1 and self.kernel.labels and context.taps <= _LARGEST_STAMP:
-            blank = Labels(lambda _: "", 2.4 if context.symbols else self.kernel.labels.widest + 1)
-            self.stamp = replace(self.kernel, labels=blank, values=None)
-            making += [Sign("="), Panel(self.stamp, "Stamp")]
-        adding: list[LayoutBox] = [self._canvas_panel()]
-        if self.output:
-            adding += [
-                Sign("→", self.finishing[0]),
-                context.panel(self.output, "Output", plan.output),
+    def _canvas_grid(self) -> GridSpec:
+        name, sums = "canvas" if self.finishing else "output", self.whole.y.reshape(-1, *self.size)
+        grid = grids.widened(grids.channels(self.context, name, "output", sums, str), RUNNING_EMS)
+        if self.context.symbols:
+            texts = [
+                self._text(cell, self.stamps) for cell in range(min(prod(grid.shape), MOST_TILES))
             ]
-        stacked = Column(*(box for box in making if isinstance(box, Panel)), gap=6, align=0)
+            widest = max(lettering.width(text, bold=True) for text in texts)
+            grid = replace(grid, labels=Labels(texts.__getitem__, widest or 1))
+        return replace(grid, fills_in=True)
+
+    def _lay_out(self) -> Sheet:
+        context, plan, counts = self.context, self.plan, []
+        x = context.tensors.x.reshape(-1, *self.index.input)
+        shown = [
+            grids.channels(context, "input", "input", x, context.sums.x_name),
+            self._canvas_grid(),
+        ]
+        shown += [grids.output(context)] if self.finishing else []
+        if plan.rank == 1:  # each input stands over its stamp, and the output under what it keeps
+            axis = self.axes[2]
+            shown[0] = replace(
+                shown[0], indent=(axis.span - 1) / 2 - axis.before, pitch=axis.stride
+            )
+            shown[2:] = [replace(grid, indent=max(plan.axes[0].before, 0)) for grid in shown[2:]]
+            shown = timeline.in_columns(shown, axis.output)
+            if self.running and shown[1].shape[0] == 1 and shown[1].labels:
+                counts = list(map(str, np.diff(self.running.bounds)))
+        names = "Input", "Sum of stamps" if self.finishing else "Output", "Output"
+        sizes = plan.input, self.whole.plan.output, plan.output
+        source, *sums = (
+            grids.panel(context, *part) for part in zip(shown, names, sizes, strict=False)
+        )
+        kernel = grids.kernel_panel(
+            context, grids.kernel(context, self.table, self.w), "Kernel", plan.flip
+        )
+        if plan.rank == 1:
+            canvas, *result = (replace(panel, title_below=True) for panel in sums)
+            tower: list[LayoutBox] = [source, Space(1.5), timeline.with_numbers(canvas, counts)]
+            tower += [Space(0), *result] if result else []
+            arrangements = [Column(kernel, Column(*tower, gap=0, align=0), gap=4)]
+        else:
+            arrangements = self._in_rows(source, kernel, sums)
+        strides = times([axis.stride for axis in plan.axes])
+        counting = "small numbers count the terms in each sum" if counts else ""
+        note = legend.note(
+            context, f"Stamps land a stride ({strides}) apart, and overlaps add up", counting
+        )
+        return fit(arrangements, context.width, note, 46).place()
+
+    def _in_rows(self, source: Panel, kernel: Panel, sums: list[Panel]) -> list[Column]:
+        making: list[LayoutBox] = [source, Sign("×"), kernel]
+        labels = kernel.grid.labels
+        if kernel.grid.shape[0] == 1 and labels and self.index.taps <= _LARGEST_STAMP:
+            blank = Labels(lambda _: "", 2.4 if self.context.symbols else labels.widest + 1)
+            stamp = replace(kernel.grid, name="stamp", labels=blank, values=None)
+            making += [Sign("="), Panel(stamp, "Stamp")]
+        canvas, stacked = sums[0], Column(*making[::2], gap=6, align=0)
+        finish: list[LayoutBox] = [Sign("→", self.finishing[0]), sums[1]] if self.finishing else []
+        in_three = (
+            [Column(Row(*making[:3]), Row(*making[3:], canvas), Row(*finish))] if finish else []
+        )
+        in_one = Column(Row(stacked, Sign("→"), canvas, *finish))
         return [
-            Column(Row(*making), Row(*adding)),
-            Row(stacked, Sign("→"), *adding),
-            Column(Row(*making[:3]), Row(*making[3:], *adding[:1]), Row(*adding[1:]))
-            if self.output
-            else Column(stacked, *adding),
-            Column(stacked, *adding[::2]),
+            Column(Row(*making), Row(canvas, *finish)),
+            in_one,
+            *in_three,
+            Column(stacked, *sums),
         ]
 
-    def _stamped(self, step: int) -> tuple[int, Cells]:
-        channel, *position = windows.unravel(step, (self.plan.in_channels, *self.context.input))
-        layers, rows, cols = (
-            windows.taps(self.plan, a, n) for a, n in zip(self.axes, position, strict=True)
-        )
-        filters = [
-            f for f in range(self.context.shown_out) if f in self.context.filters_reading(channel)
-        ]
-        return channel, Cells([f * self.size[0] + z for f in filters for z in layers], rows, cols)
+    def _products(self, step: int) -> list[str]:
+        row = self.table[step // prod(self.index.input)]
+        weights, x = row[row >= 0][: _LARGEST_STAMP + 1].tolist(), self.context.tensors.x.item(step)
+        if self.context.symbols:
+            return [self.context.sums.x_name(step) + matrix.weight_symbol(n) for n in weights]
+        return [lettering.format_cell(x * self.w.item(n)) for n in weights]
+
+    def _on_canvas(self, filters: range, layers: range, rows: range, cols: range) -> Cells:
+        shown = [f for f in range(self.index.shown_out) if f in filters]
+        return Cells([f * self.size[0] + z for f in shown for z in layers], rows, cols)
 
     def step(self, step: int) -> Overlay:
         if step >= self.stamps:
             return self._finish(self.finishing[step - self.stamps])
-        context = self.context
-        channel, hot = self._stamped(step)
-        below: list[Item] = [self.canvas.tiles("kernel", hot)]
+        plan, index, canvas = self.plan, self.index, self.canvas
+        channel, *position = windows.unravel(step, (plan.in_channels, *index.input))
+        spans = (windows.taps(plan, a, n) for a, n in zip(self.axes, position, strict=True))
+        hot = self._on_canvas(plan.filters_reading(channel), *spans)
+        below: list[Item] = [canvas.tiles("kernel", hot)]
         texts: list[Item] = []
         if self.running:
-            below, texts = self.running.draw(self.canvas, step, hot, self._text)
-        if self.output and self.running:
-            below.append(
-                self.output.cover(np.ones(self.output.count, bool))._replace(style="faded")
-            )
-        frame = self.canvas.frame("frame", hot)
+            below, texts = self.running.draw(canvas, step, hot, self._text)
+            if self.finishing:
+                below.append(self.output.cover(np.ones(self.output.count, bool), "faded"))
+        frame = canvas.frame("frame", hot)
         above: list[Item] = [frame]
-        if self.plan.rank == 1 and hot.planes:
-            tip = self.input.outline(step)
-            feet = self.canvas.tiles("", hot) if self.axes[2].dilation > 1 else frame
-            below.append(beams.curtain([tip], beams.outlines(feet)))
-        if self.kernel.shape[0] > context.kernel[0]:
-            planes = context.kernel_planes(
-                range(channel, channel + 1), context.filters_reading(channel)
-            )
+        if plan.rank == 1 and hot.planes:
+            feet = canvas.tiles("", hot) if self.axes[2].dilation > 1 else frame
+            below.append(beams.curtain(self.input.scatter("", [step]), feet))
+        if self.kernel.planes > index.kernel[0]:
+            planes = index.kernel_planes(range(channel, channel + 1), plan.filters_reading(channel))
             above.append(self.kernel.frame("frame", planes))
-        products = self._products(step, channel)
+        products = self._products(step)
         if self.stamp:
             texts.append(self.stamp.write(enumerate(products)))
-        listed = ", ".join(products[:_MOST_LISTED]) + ", …" * (len(products) > _MOST_LISTED)
-        scale = f"{INPUT}{factor(context.sums.x_text(step))}{PLAIN}"
+        listed = ", ".join(products[:_MOST_LISTED]) + (
+            ", …" if len(products) > _MOST_LISTED else ""
+        )
+        scale = f"{INPUT}{factor(self.context.sums.x_text(step))}{PLAIN}"
         caption = f"{scale} × {KERNEL}kernel{PLAIN} adds {KERNEL}{listed}"
-        edit = ("x", step, context.tensors.x.item(step))
+        edit = ("x", step, self.context.tensors.x.item(step))
         return Overlay(below, above + texts + self.input.solid(step), caption, edit)
 
-    def _products(self, step: int, channel: int) -> list[str]:
-        context, x, w = self.context, self.context.tensors.x.item(step), self.context.tensors.w
-        assert w is not None
-        weights = self.table[channel][self.table[channel] >= 0][: _LARGEST_STAMP + 1].tolist()
-        if context.symbols:
-            return [context.sums.x_name(step) + matrix.weight_symbol(n) for n in weights]
-        return [lettering.format_cell(x * w.item(n)) for n in weights]
-
     def _finish(self, stage: str) -> Overlay:
-        context, plan, canvas, output = self.context, self.plan, self.canvas, self.output
-        assert output is not None
-        axes = context.solid.axes
-        counts = [a.output - a.output_padding * (stage == "crop") for a in axes]
-        layers, rows, cols = (kept[: max(n, 0)] for kept, n in zip(self.kept, counts, strict=True))
-        kept = Cells(
-            [f * self.size[0] + z for f in range(context.shown_out) for z in layers], rows, cols
-        )
+        plan, index, canvas, output = self.plan, self.index, self.canvas, self.output
+        axes = [padded.axis for padded in index.axes]
+        cropped = [max(axis.output - axis.output_padding, 0) for axis in axes]
+        counts = zip(axes, cropped if stage == "crop" else index.output, strict=True)
+        spans = (range(max(axis.before, 0), max(axis.before, 0) + count) for axis, count in counts)
+        kept = self._on_canvas(range(plan.out_channels), *spans)
         below: list[Item] = []
         above: list[Item] = [canvas.frame("frame", kept)]
         if self.stamp:  # the last one stays in sight
-            above.append(self.stamp.write(enumerate(self._products(self.stamps - 1, 0))))
+            above.append(self.stamp.write(enumerate(self._products(self.stamps - 1))))
         if canvas.tiled and output.tiled:
             dropped = sorted(set(range(canvas.count)).difference(canvas.flats(kept)))
-            below += [
-                canvas.scatter("faded", dropped),
-                Mark("hatch", hatching(canvas), canvas.corners_of(dropped)),
-            ]
-            added = np.ones((context.shown_out, *context.output), bool)
-            added[(slice(None), *(slice(max(a.output - a.output_padding, 0)) for a in axes))] = (
-                False
-            )
+            below += [canvas.scatter("faded", dropped), hatching(canvas, dropped)]
+            added = np.ones((index.shown_out, *index.output), bool)
+            added[:, : cropped[0], : cropped[1], : cropped[2]] = False
             if stage != "bias" and plan.has_bias:
                 below.append(output.cover(np.ones_like(added)))
             elif stage == "crop":
@@ -240,37 +207,28 @@ class Stamps:
             elif stage == "pad":
                 above.append(output.scatter("kernel-ring", np.flatnonzero(added).tolist()))
         crop = " and ".join(dict.fromkeys(f"{a.before} before, {a.after} after" for a in plan.axes))
-        cropped = times([max(n, 0) for n in counts[-plan.rank :]])
         extra = " and ".join(dict.fromkeys(str(a.output_padding) for a in plan.axes))
+        left = times(cropped[-plan.rank :])
         captions = {
-            "crop": f"Padding crops the sum ({crop}), leaving {OUTPUT}{cropped}",
+            "crop": f"Padding crops the sum ({crop}), leaving {OUTPUT}{left}",
             "pad": f"Output padding keeps {extra} more at the end: {OUTPUT}{times(plan.output)}",
             "bias": f"Last, each output channel adds its {KERNEL}bias",
         }
         return Overlay(below, above, captions[stage])
 
+    def point_at_output(self, flat: int) -> Overlay:
+        above = self.input.touch(self.index.input_cells(flat)) + self.output.solid(flat)
+        return Overlay([], above, self.context.sums(flat))
+
     def scene(self) -> Scene:
-        context = self.context
-        result = self.output or self.canvas
-
-        def point_at_output(flat: int) -> Overlay:
-            return Overlay(
-                [],
-                self.input.touch(context.input_cells(flat)) + result.solid(flat),
-                context.sums(flat),
-            )
-
-        weight = pointing.at_weight(context, self.kernel, self.table, self.input, stamps=True)
-        targets = [
-            self.input.target("input"),
-            result.target("output", point_at_output),
-            self.kernel.target("kernel", weight),
-        ]
-        middle = central(context.input)
+        weight = pointing.at_weight(self.context, self.kernel, self.table, self.input, stamps=True)
+        targets = [self.input.target(), self.output.target(self.point_at_output)]
         shows = "Each input stamps a scaled copy of the kernel, and the stamps add up."
-        return context.scene(
-            self.sheet, shows, self.step, targets, self.stamps + len(self.finishing), middle
+        scene = self.context.scene(
+            self.sheet, shows, self.step, [*targets, self.kernel.target(weight)]
         )
+        steps = self.stamps + len(self.finishing)
+        return replace(scene, steps=steps, poster=central(self.index.input))
 
 
 def stamp(context: ViewContext) -> Scene:

@@ -7,9 +7,10 @@ from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import ceil_div
 from kernelwalk.figures import lettering
 from kernelwalk.figures.options import Look
-from kernelwalk.figures.scene import Backdrop, Item, Overlay, Scene, Text
+from kernelwalk.figures.scene import Backdrop, Overlay, Scene, Text
 from kernelwalk.figures.theme import PALETTES, Palette
 
+POINTS_PER_PIXEL = 0.75
 RASTER_ZOOM = 2
 """Pixels to a scene's unit, where no width is asked for."""
 _CAPTION_SIZE, _CAPTION_LINE, _MOST_LINES = 15, 20, 5
@@ -26,10 +27,6 @@ class Animation(NamedTuple):
     frames: list[Overlay]
     poster: int
     fps: float
-
-    def items(self, frame: Overlay) -> list[Item]:
-        """One frame, in painting order."""
-        return [*self.backdrop.under, *frame.below, *self.backdrop.over, *frame.above]
 
 
 def check_step(scene: Scene, step: int | None) -> None:
@@ -62,17 +59,15 @@ def animate(scene: Scene, look: Look, still: bool = False, raster: bool = False)
     captioned = scene.captioned if look.caption is None else look.caption
     zoom = look.width / scene.width if look.width else None
     if raster:  # a painter's own layers take the memory of many frames
-        area = scene.width * (scene.height + captioned * 3 * _CAPTION_LINE)
+        area = scene.width * (scene.height + (3 * _CAPTION_LINE if captioned else 0))
         limits.PIXELS.check(round(area * (zoom or RASTER_ZOOM) ** 2) * max(len(steps), 20), "width")
     frames, height = [scene.step(n) for n in steps], scene.height
     if captioned:
         room = scene.width - 24
         captions = [_lines(frame.caption, room) for frame in frames]
         for frame, lines in zip(frames, captions, strict=True):
-            strings = [
-                (line, scene.width // 2, height + 14 + n * _CAPTION_LINE)
-                for n, line in enumerate(lines)
-            ]
+            x, y = scene.width // 2, height + 14
+            strings = [(line, x, y + n * _CAPTION_LINE) for n, line in enumerate(lines)]
             frame.above.append(Text(strings, _CAPTION_SIZE, fitted=True))
         height += max(map(len, captions)) * _CAPTION_LINE + 10
     palette = PALETTES[look.theme or "light"]

@@ -29,15 +29,13 @@ class _Palette:
     spread over the rest."""
 
     def __init__(self, samples: list[Pixels], size: int) -> None:
-        colours, counts = np.unique(
-            np.concatenate([s[::2].ravel() for s in samples]), return_counts=True
-        )
+        seen = np.concatenate([sample[::2].ravel() for sample in samples])
+        colours, counts = np.unique(seen, return_counts=True)
         by_use = colours[np.argsort(-counts, kind="stable")]
         common, rest = _channels(by_use[: size // 4]), _channels(by_use[size // 4 :])
         if len(rest):
-            spread = Image.fromarray(rest[None, :: len(rest) // 4000 + 1].copy()).quantize(
-                size - len(common) - 1
-            )
+            some = Image.fromarray(rest[None, :: len(rest) // 4000 + 1].copy())
+            spread = some.quantize(size - len(common) - 1)
             common = np.vstack([common, np.array(spread.getpalette(), np.uint8).reshape(-1, 3)])
         self.colours = common[: size - 1]
         # Filled in as colours turn up; untouched pages of it are never allocated.
@@ -50,9 +48,8 @@ class _Palette:
             known = self.colours.astype(np.float32)
             for start in range(0, len(fresh), 8192):
                 batch = fresh[start : start + 8192]
-                distance = (known**2).sum(axis=1) - 2 * _channels(batch).astype(
-                    np.float32
-                ) @ known.T
+                products = _channels(batch).astype(np.float32) @ known.T
+                distance = (known**2).sum(axis=1) - 2 * products
                 self._index[batch] = distance.argmin(axis=1) + 1
             indices = self._index.take(pixels)
         return indices
@@ -74,10 +71,8 @@ def write(animation: Animation) -> bytes:
         pixels = samples[n] if n in samples else _pixels(painter.frame(frame))
         changed = pixels != previous
         rows, cols = np.flatnonzero(changed.any(axis=1)), np.flatnonzero(changed.any(axis=0))
-        top, bottom, left, right = (
-            (rows[0], rows[-1], cols[0], cols[-1]) if len(rows) else (0, 0, 0, 0)
-        )
-        box = slice(top, bottom + 1), slice(left, right + 1)
+        top, left = (rows[0], cols[0]) if len(rows) else (0, 0)
+        box = slice(top, rows.max(initial=0) + 1), slice(left, cols.max(initial=0) + 1)
         patch = np.full(changed[box].shape, _UNCHANGED, np.uint8)
         patch[changed[box]] = palette(pixels[changed])
         parts += GifImagePlugin.getdata(

@@ -1,10 +1,9 @@
-"""Shapes, text and pictures as SVG elements, for files and for the player."""
+"""Marks, text and pictures as SVG elements, for files and for the player."""
 
 from base64 import b64encode
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import lru_cache
 from html import escape
-from io import BytesIO
 
 from kernelwalk.figures import lettering
 from kernelwalk.figures.scene import Item, Mark, Picture, Polygons, Text
@@ -16,11 +15,12 @@ ROOT_ATTRIBUTES = (
 )
 
 
-def _relative(form: Polygons) -> str:
+@lru_cache(maxsize=64)  # a walk draws the same window at each step
+def _relative(polygons: Polygons) -> str:
     """Path data that continues from wherever the pen stands, and so serves every copy."""
     parts: list[str] = []
     pen_x = pen_y = 0
-    for polygon in form:
+    for polygon in polygons:
         # In whole tenths, so that rounding cannot add up from step to step.
         points = [(round(x * 10), round(y * 10)) for x, y in polygon]
         command = "m"
@@ -33,24 +33,15 @@ def _relative(form: Polygons) -> str:
     return "".join(parts).replace(" -", "-")
 
 
-# Cells come in few sizes, so most figures share their small forms. All told, below 8 MB.
-_known_relative, _SMALL_FORM = lru_cache(maxsize=1024)(_relative), 64
-
-
-@cache
-def _template(corners: int) -> str:
-    return "M" + " ".join(["%s %s"] * corners) + "z" * (corners > 2)
-
-
-def _absolute(form: Polygons) -> str:
-    return "".join([_template(len(polygon)) % sum(polygon, ()) for polygon in form])
+def _absolute(polygons: Polygons) -> str:
+    lines = (" ".join([f"{x} {y}" for x, y in polygon]) for polygon in polygons)
+    return "".join([f"M{line}z" if line.count(" ") > 3 else f"M{line}" for line in lines])
 
 
 class Markup:
     def __init__(self, palette: Palette) -> None:
         self.palette = palette
         self._styles: dict[str, str] = {}
-        self._forms: dict[int, tuple[Polygons, str]] = {}
         self._inks = [
             (mark, f'</tspan><tspan fill="{palette[ink]}">') for mark, ink in lettering.INKS.items()
         ]
@@ -66,28 +57,25 @@ class Markup:
         return "".join(parts)
 
     def style(self, name: str) -> str:
-        if name not in self._styles:
-            style, colours = STYLES[name], self.palette
-            text = f'fill="{colours[style.fill] if style.fill else "none"}"'
-            text += f' fill-opacity="{style.opacity:.2f}"' * (style.opacity < 1)
-            text += f' stroke="{colours[style.stroke]}"' if style.stroke else ""
-            text += f' stroke-width="{style.width}"' * (style.width != 1)
-            text += f' stroke-dasharray="{DASH[0]} {DASH[1]}"' * style.dashed
-            self._styles[name] = text
-        return self._styles[name]
+        return self._styles.get(name) or self._styles.setdefault(name, self._attributes(name))
 
-    def path(self, shape: Mark) -> str:
-        _, form, places = shape
-        if places == ((0, 0),):
-            return _absolute(form)
-        # Grids hand out the same form again and again. Holding it keeps its id its own.
-        if id(form) not in self._forms:
-            small = sum(map(len, form)) <= _SMALL_FORM
-            self._forms[id(form)] = form, (_known_relative if small else _relative)(form)
-        relative = self._forms[id(form)][1]
-        return "".join([f"M{x} {y}{relative}" for x, y in places])
+    def _attributes(self, name: str) -> str:
+        style, colours = STYLES[name], self.palette
+        text = f'fill="{colours[style.fill] if style.fill else "none"}"'
+        text += f' fill-opacity="{style.opacity:.2f}"' if style.opacity < 1 else ""
+        text += f' stroke="{colours[style.stroke]}"' if style.stroke else ""
+        text += f' stroke-width="{style.width}"' if style.width != 1 else ""
+        return text + (f' stroke-dasharray="{DASH[0]} {DASH[1]}"' if style.dashed else "")
+
+    def path(self, mark: Mark) -> str:
+        if mark.at == ((0, 0),):
+            return _absolute(mark.polygons)
+        relative = _relative(mark.polygons)
+        return "".join([f"M{x} {y}{relative}" for x, y in mark.at])
 
     def _inked(self, string: str) -> str:
+        if string.isalnum():
+            return string
         content = escape(string, quote=False)
         if content.isprintable():
             return content
@@ -97,18 +85,12 @@ class Markup:
 
     def _text(self, text: Text) -> str:
         strings, size, ink, bold, anchor, fitted = text
-        if fitted:
-            parts = [
-                f'<text x="{x}" y="{y}" textLength="{lettering.width(string, size, bold):.1f}" '
-                f'lengthAdjust="spacingAndGlyphs">{self._inked(string)}</text>'
-                for string, x, y in strings
-                if string
-            ]
-        else:
-            parts = [
-                f'<text x="{x}" y="{y}">{s if s.isalnum() else self._inked(s)}</text>'
-                for s, x, y in strings
-            ]
+        parts = []
+        for string, x, y in strings:
+            length = f' textLength="{lettering.width(string, size, bold):.1f}"' if fitted else ""
+            fit = length and f'{length} lengthAdjust="spacingAndGlyphs"'
+            if string:
+                parts.append(f'<text x="{x}" y="{y}"{fit}>{self._inked(string)}</text>')
         if not parts:
             return ""
         look = ' font-weight="600"' if bold else ""
@@ -116,13 +98,11 @@ class Markup:
         return f'<g font-size="{size}" fill="{self.palette[ink]}"{look}>{"".join(parts)}</g>'
 
     def _image(self, picture: Picture) -> str:
-        png = BytesIO()
-        picture.image.save(png, "PNG", compress_level=1)
-        columns, rows = picture.image.size
+        rows, columns = picture.bitmap.pixels.shape[:2]
         (ax, ay), (dx, dy), (x, y) = picture.across, picture.down, picture.corner
         matrix = f"{ax / columns:.5g} {ay / columns:.5g} {dx / rows:.5g} {dy / rows:.5g} {x} {y}"
         rendering = ' image-rendering="optimizeSpeed"' if ax >= columns or dy >= rows else ""
         return (
             f'<image width="{columns}" height="{rows}" transform="matrix({matrix})"{rendering} '
-            f'xlink:href="data:image/png;base64,{b64encode(png.getvalue()).decode()}"/>'
+            f'xlink:href="data:image/png;base64,{b64encode(picture.bitmap.png()).decode()}"/>'
         )

@@ -6,18 +6,17 @@ from io import BytesIO
 from threading import Lock
 from typing import Any
 
+from PIL import Image
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 
 from kernelwalk.figures import lettering
-from kernelwalk.figures.heat import on_paper
 from kernelwalk.figures.scene import Item, Mark, Picture, Text
-from kernelwalk.figures.theme import DASH, STYLES, Palette
-from kernelwalk.figures.writers.animation import Animation
+from kernelwalk.figures.theme import DASH, STYLES, Palette, rgb
+from kernelwalk.figures.writers.animation import POINTS_PER_PIXEL, Animation
 
-POINTS_PER_PIXEL = 0.75
 _NON_ZERO = 1
 # reportlab's fonts are global, and read their files through one shared cursor.
 _FONT_LOCK = Lock()
@@ -30,10 +29,10 @@ def _font(bold: bool) -> str:
     return name
 
 
-def _shape(canvas: Canvas, shape: Mark, palette: Palette) -> None:
-    style, path = STYLES[shape.style], canvas.beginPath()
-    for x, y in shape.at:
-        for (dx, dy), *rest in shape.polygons:
+def _mark(canvas: Canvas, mark: Mark, palette: Palette) -> None:
+    style, path = STYLES[mark.style], canvas.beginPath()
+    for x, y in mark.at:
+        for (dx, dy), *rest in mark.polygons:
             path.moveTo(x + dx, -y - dy)
             for dx, dy in rest:
                 path.lineTo(x + dx, -y - dy)
@@ -60,7 +59,8 @@ def _text(canvas: Canvas, text: Text, palette: Palette) -> None:
 def _picture(canvas: Canvas, picture: Picture, paper: str) -> None:
     (x, y), (across, _), (shear, down) = picture.corner, picture.across, picture.down
     canvas.transform(across, 0, -shear, down, x + shear, -y - down)
-    canvas.drawImage(ImageReader(on_paper(picture.image, paper)), 0, 0, 1, 1)
+    image = Image.fromarray(picture.bitmap.on_paper(rgb(paper)))
+    canvas.drawImage(ImageReader(image), 0, 0, 1, 1)
 
 
 def _draw(canvas: Canvas, items: Iterable[Item], palette: Palette) -> None:
@@ -71,7 +71,7 @@ def _draw(canvas: Canvas, items: Iterable[Item], palette: Palette) -> None:
         elif isinstance(item, Picture):
             _picture(canvas, item, palette["paper"])
         elif item.at and item.polygons:
-            _shape(canvas, item, palette)
+            _mark(canvas, item, palette)
         canvas.restoreState()
 
 

@@ -1,11 +1,12 @@
-"""Frames as pixels. Each form and glyph is antialiased once, and then only pasted."""
+"""Frames as pixels. Each mark and glyph is antialiased once, and then only pasted."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from io import BytesIO
 from itertools import pairwise
 
-from PIL import Image, ImageDraw
+from PIL import Image, ImageDraw, ImageFont
 
 from kernelwalk.figures import lettering
 from kernelwalk.figures.scene import Item, Mark, Overlay, Picture, Point, Polygons, Text
@@ -13,12 +14,19 @@ from kernelwalk.figures.theme import DASH, STYLES, Style, rgb
 from kernelwalk.figures.writers.animation import RASTER_ZOOM, Animation
 
 _PHASES = 4
-"""Places within a pixel at which a form or a glyph can start."""
+"""Places within a pixel at which a mark or a glyph can start."""
 _KEPT_PIXELS = 8_000_000
 _BAND = 32
 
 Sprite = tuple[Image.Image, int, int]
 """A mask, and its offset from the place where it is drawn."""
+
+
+@lru_cache(maxsize=64)
+def _font(size: float, bold: bool) -> ImageFont.FreeTypeFont:
+    return ImageFont.truetype(
+        lettering.FONT_FILES[bold], size, layout_engine=ImageFont.Layout.BASIC
+    )
 
 
 def _dashes(points: Sequence[Point], on: float, off: float) -> Iterator[list[Point]]:
@@ -82,7 +90,7 @@ class Painter:
     def draw(self, image: Image.Image, items: Iterable[Item]) -> None:
         for item in items:
             if isinstance(item, Mark):
-                self._shape(image, item)
+                self._mark(image, item)
             elif isinstance(item, Text):
                 self._text(image, item)
             else:
@@ -99,26 +107,22 @@ class Painter:
             self._sprites, self._kept = {}, 0
         self._sprites[key] = sprite
 
-    def _shape(self, image: Image.Image, shape: Mark) -> None:
-        style = STYLES[shape.style]
-        for x, y in shape.at if shape.polygons else ():
+    def _mark(self, image: Image.Image, mark: Mark) -> None:
+        style = STYLES[mark.style]
+        for x, y in mark.at if mark.polygons else ():
             left, across = divmod(round(x * self.zoom * _PHASES), _PHASES)
             top, down = divmod(round(y * self.zoom * _PHASES), _PHASES)
             for colour, outline in ((style.fill, False), (style.stroke, True)):
                 if colour:
-                    key = (shape.polygons, shape.style, outline, across, down)
+                    key = (mark.polygons, mark.style, outline, across, down)
                     if key not in self._sprites:
-                        self._keep(
-                            key,
-                            self._mask(
-                                shape.polygons, style, outline, (across / _PHASES, down / _PHASES)
-                            ),
-                        )
+                        phase = across / _PHASES, down / _PHASES
+                        self._keep(key, self._mask(mark.polygons, style, outline, phase))
                     self._paste(image, colour, self._sprites[key], left, top)
 
-    def _mask(self, form: Polygons, style: Style, outline: bool, phase: Point) -> Sprite:
+    def _mask(self, polygons: Polygons, style: Style, outline: bool, phase: Point) -> Sprite:
         zoom, samples = self.zoom, self.samples
-        xs, ys = zip(*(point for polygon in form for point in polygon), strict=True)
+        xs, ys = zip(*(point for polygon in polygons for point in polygon), strict=True)
         margin = style.width * zoom + 2
         left, top = math.floor(min(xs) * zoom - margin), math.floor(min(ys) * zoom - margin)
         size = math.ceil(max(xs) * zoom + margin) - left, math.ceil(max(ys) * zoom + margin) - top
@@ -127,7 +131,7 @@ class Painter:
             samples = min(samples, 3) if outline else 2
         mask = Image.new("L", (size[0] * samples, size[1] * samples))
         draw, scale = ImageDraw.Draw(mask), zoom * samples
-        for polygon in form:
+        for polygon in polygons:
             points = [
                 ((x * zoom + phase[0] - left) * samples, (y * zoom + phase[1] - top) * samples)
                 for x, y in polygon
@@ -145,7 +149,7 @@ class Painter:
     def _glyph(self, letter: str, size: float, bold: bool, phase: int) -> Sprite:
         # Drawn large and reduced, since hinting would shift the strokes.
         samples = 3 if size < 40 else 1
-        font = lettering.font(round(size * samples, 1), bold)
+        font = _font(round(size * samples, 1), bold)
         left, top, right, bottom = (
             round(edge / samples) for edge in font.getbbox(letter, anchor="ls")
         )
@@ -174,20 +178,14 @@ class Painter:
         x, y, across, shear, down = (
             self.zoom * n for n in (*picture.corner, picture.across[0], *picture.down)
         )
-        source = picture.image.convert("RGBA")
+        source = Image.fromarray(picture.bitmap.colours()).convert("RGBA")
         fitting = min(source.width, max(round(across), 1)), min(source.height, max(round(down), 1))
         source = source.resize(fitting, Image.Resampling.BOX)
         left, top = math.floor(x + shear), math.floor(y)
         size = math.ceil(across - shear) + 1, math.ceil(down) + 1
         per_x, per_y, slope = source.width / across, source.height / down, shear / down
-        inverse = (
-            per_x,
-            -per_x * slope,
-            per_x * (left - x - slope * (top - y)),
-            0,
-            per_y,
-            per_y * (top - y),
-        )
+        start = per_x * (left - x - slope * (top - y)), per_y * (top - y)
+        inverse = per_x, -per_x * slope, start[0], 0, per_y, start[1]
         placed = source.transform(size, Image.Transform.AFFINE, inverse)
         image.paste(placed, (left, top), placed)
 

@@ -1,7 +1,8 @@
-"""SVG that plays without a script, or one still of plain shapes and text."""
+"""SVG that plays without a script, or one still of plain paths and text."""
 
 from collections.abc import Sequence
 from html import escape
+from typing import TypeGuard
 
 from kernelwalk.figures.scene import Item, Mark
 from kernelwalk.figures.theme import STYLES
@@ -16,6 +17,10 @@ _REDUCED_MOTION = (
 )
 
 
+def _glides(item: Item) -> TypeGuard[Mark]:
+    return isinstance(item, Mark) and STYLES[item.style].glides
+
+
 class _Animator:
     def __init__(self, animation: Animation, markup: Markup) -> None:
         self.animation, self.markup = animation, markup
@@ -26,17 +31,11 @@ class _Animator:
 
     def layer(self, frames: Sequence[list[Item]], glides_first: bool) -> str:
         """Marks that keep their make-up glide. All else goes on a strip that jumps along."""
-        gliding: list[list[Mark]] = [[] for _ in frames]
-        jumping: list[list[Item]] = [[] for _ in frames]
-        for items, glides, jumps in zip(frames, gliding, jumping, strict=True):
-            for item in items:
-                if isinstance(item, Mark) and STYLES[item.style].glides:
-                    glides.append(item)
-                else:
-                    jumps.append(item)
+        gliding = [[item for item in items if _glides(item)] for items in frames]
+        jumping = [[item for item in items if not _glides(item)] for items in frames]
         tracks = []
-        if len({len(shapes) for shapes in gliding}) == 1:
-            tracks = [self._track(shapes) for shapes in zip(*gliding, strict=True)]
+        if len({len(marks) for marks in gliding}) == 1:
+            tracks = [self._track(marks) for marks in zip(*gliding, strict=True)]
         if not all(tracks) or not tracks:
             return self._strip(frames)
         strip = self._strip(jumping)
@@ -57,21 +56,21 @@ class _Animator:
             f'calcMode="discrete" values="{shifts}" {self.loop}/>{"".join(cells)}</g>'
         )
 
-    def _track(self, shapes: Sequence[Mark]) -> str:
+    def _track(self, marks: Sequence[Mark]) -> str:
         """One path that takes each of these places in turn, or nothing if it cannot."""
-        poster = shapes[self.animation.poster]
-        make_up = {(shape.style, len(shape.at), len(shape.polygons)) for shape in shapes}
+        poster = marks[self.animation.poster]
+        make_up = {(mark.style, len(mark.at), len(mark.polygons)) for mark in marks}
         if len(make_up) > 1 or not poster.at:
             return ""
-        if len(poster.at) == 1 and all(shape.polygons is poster.polygons for shape in shapes):
+        if len(poster.at) == 1 and all(mark.polygons == poster.polygons for mark in marks):
             x, y = poster.at[0]
             element, attribute = "animateTransform", "transform"
             values = [
-                f"{round(shape.at[0][0] - x, 1)} {round(shape.at[0][1] - y, 1)}" for shape in shapes
+                f"{round(mark.at[0][0] - x, 1)} {round(mark.at[0][1] - y, 1)}" for mark in marks
             ]
         else:
             element, attribute = "animate", "d"
-            values = [self.markup.path(shape) for shape in shapes]
+            values = [self.markup.path(mark) for mark in marks]
         held = ";".join([values[0], *(f"{value};{value}" for value in values)])
         return (
             f'<path {self.markup.style(poster.style)} d="{self.markup.path(poster)}"><{element} '

@@ -7,12 +7,11 @@ import zlib
 from collections.abc import Iterable
 from functools import partial
 
+from kernelwalk.core.plan import ceil_div
 from kernelwalk.figures import lettering
-from kernelwalk.figures.heat import on_paper
 from kernelwalk.figures.scene import Item, Mark, Picture, Text
-from kernelwalk.figures.theme import DASH, STYLES
-from kernelwalk.figures.writers.animation import Animation
-from kernelwalk.figures.writers.pdf import POINTS_PER_PIXEL
+from kernelwalk.figures.theme import DASH, STYLES, rgb
+from kernelwalk.figures.writers.animation import POINTS_PER_PIXEL, Animation
 
 _MATHS = {
     "×": r"\times",
@@ -70,8 +69,8 @@ def _colour(name: str) -> str:
     return "kw" + name.replace("-", "")
 
 
-def _shape(shape: Mark, scale: float) -> list[str]:
-    style, options = STYLES[shape.style], []
+def _mark(mark: Mark, scale: float) -> list[str]:
+    style, options = STYLES[mark.style], []
     if style.fill:
         options += [f"fill={_colour(style.fill)}", f"fill opacity={style.opacity:.2f}"]
     if style.stroke:
@@ -80,21 +79,19 @@ def _shape(shape: Mark, scale: float) -> list[str]:
         options.append(f"dash pattern=on {DASH[0] * scale:.2f}bp off {DASH[1] * scale:.2f}bp")
     start = rf"\path[{','.join(options)}]"
     # TikZ takes time quadratic in a path's length, so each copy is a path of its own.
-    return [
-        start
-        + "\n".join(
-            "--".join(f"({x + dx:.1f},{y + dy:.1f})" for dx, dy in polygon)
-            + "--cycle" * (len(polygon) > 2)
-            for polygon in shape.polygons
-        )
-        + ";"
-        for x, y in (shape.at if shape.polygons else ())
-    ]
+    paths = []
+    for x, y in mark.at if mark.polygons else ():
+        lines = ["--".join(f"({x + dx:.1f},{y + dy:.1f})" for dx, dy in p) for p in mark.polygons]
+        closed = [f"{line}--cycle" if line.count(",") > 2 else line for line in lines]
+        paths.append(start + "\n".join(closed) + ";")
+    return paths
 
 
 def _text(text: Text, scale: float) -> list[str]:
     size = text.size * scale * 0.97
-    font = rf"\sffamily\fontsize{{{size:.1f}}}{{{size:.1f}}}\selectfont" + r"\bfseries" * text.bold
+    font = rf"\sffamily\fontsize{{{size:.1f}}}{{{size:.1f}}}\selectfont" + (
+        r"\bfseries" if text.bold else ""
+    )
     lines = []
     for string, x, y in text.strings:
         content = "".join(  # \textcolor would swallow a leading space
@@ -112,14 +109,14 @@ def _text(text: Text, scale: float) -> list[str]:
 
 def _picture(picture: Picture, scale: float, paper: str) -> list[str]:
     """TikZ has no images of its own, so this is an inline PDF image."""
-    image = on_paper(picture.image, paper)
-    image = image.resize((min(image.width, _PICTURE_SIDE), min(image.height, _PICTURE_SIDE)))
+    every = ceil_div(max(picture.bitmap.pixels.shape), _PICTURE_SIDE)
+    image = picture.bitmap.on_paper(rgb(paper))[::every, ::every]
     (x, y), (across, _), (shear, down) = picture.corner, picture.across, picture.down
     matrix = " ".join(f"{n * scale:.2f}" for n in (across, 0, -shear, down, shear, -down))
     data = "\n".join(textwrap.wrap(zlib.compress(image.tobytes()).hex(" ", 48), 100))
     return [
         rf"\node at ({x:g},{y:g}) {{\pdfliteral{{q {matrix} cm",
-        f"BI /W {image.width} /H {image.height}",
+        f"BI /W {image.shape[1]} /H {len(image)}",
         f"/CS /RGB /BPC 8 /F [/AHx /Fl] ID\n{data}> EI Q}}}};",
     ]
 
@@ -128,7 +125,7 @@ def _draw(items: Iterable[Item], scale: float, paper: str) -> list[str]:
     lines = []
     for item in items:
         if isinstance(item, Mark):
-            lines += _shape(item, scale)
+            lines += _mark(item, scale)
         else:
             lines += _text(item, scale) if isinstance(item, Text) else _picture(item, scale, paper)
     return lines
@@ -163,7 +160,7 @@ def write(animation: Animation) -> bytes:
     ]
     for step, frame in enumerate(animation.frames):
         lines += [
-            r"\newpage" * bool(step) + r"\begin{tikzpicture}[kernelwalk]\kwunder",
+            (r"\newpage" if step else "") + r"\begin{tikzpicture}[kernelwalk]\kwunder",
             *draw(frame.below),
             r"\kwover",
             *draw(frame.above),

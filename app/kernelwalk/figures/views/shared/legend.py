@@ -12,8 +12,8 @@ _COPIES = {
 
 
 def about_padding(context: ViewContext, hatched: bool = True) -> list[str]:
-    plan, kinds, notes = context.plan, context.kinds, []
-    size = times(context.padded_shape[-plan.rank :])
+    plan, kinds, notes = context.plan, context.index.kinds, []
+    size = times(context.index.padded_shape[-plan.rank :])
     if plan.transposed:
         places = {"inserted": "between", "padding": "around"}
         added = " and ".join(place for kind, place in places.items() if kind in kinds)
@@ -22,7 +22,7 @@ def about_padding(context: ViewContext, hatched: bool = True) -> list[str]:
     elif "copy" in kinds:
         notes.append(f"padded to {size} with {_COPIES[plan.padding_mode]}")
     elif "padding" in kinds:
-        filling = "zeros" if context.counts_padding else "cells that do not count"
+        filling = "zeros" if plan.counts_padding else "cells that do not count"
         notes.append(f"padded to {times([axis.padded for axis in plan.axes])} with {filling}")
     if "blank" in kinds:
         notes.append("grey cells are the overhang of ceil_mode")
@@ -37,7 +37,7 @@ def note(context: ViewContext, *remarks: str) -> str:
     if plan.weighted and plan.groups > 1:
         read = counted(plan.in_channels // plan.groups, "channel")
         notes.append(f"{plan.groups} groups: each filter reads {read} of {plan.in_channels}")
-    if (context.shown_in, context.shown_out) != (plan.in_channels, plan.out_channels):
+    if (context.index.shown_in, context.index.shown_out) != (plan.in_channels, plan.out_channels):
         notes.append("only the first channels are drawn; the sums use all")
     text = " · ".join(notes)
     return text[:1].upper() + text[1:]

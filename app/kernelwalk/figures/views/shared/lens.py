@@ -2,35 +2,37 @@
 
 from math import prod
 
-from kernelwalk.figures.grid import Cells, Grid, Labels
+from kernelwalk.figures.grid import Cells, Grid
+from kernelwalk.figures.grid_spec import GridSpec, Labels
 from kernelwalk.figures.scene import Item
 from kernelwalk.figures.views.shared.context import ViewContext
+from kernelwalk.figures.views.shared.layer_index import LayerIndex
 
 _MOST_CELLS = 150
 
 
-def lens_for(context: ViewContext, labels: Labels) -> Grid | None:
-    depth, height, width = context.kernel
-    channels = min(len(context.channels(0)), context.shown_in)
+def lens_for(context: ViewContext, labels: Labels) -> GridSpec | None:
+    depth, height, width = context.index.kernel
+    channels = min(len(context.plan.channels_read_by(0)), context.index.shown_in)
     side = min(30, context.width / 3.4 / (width * depth), 170 / (height * channels))
-    if channels * context.taps > _MOST_CELLS or side < 14:
+    if channels * context.index.taps > _MOST_CELLS or side < 14:
         return None
     blank = Labels(lambda _: "", labels.widest)
-    return Grid((channels * depth, height, width), "input", blank, least=side, most=side)
+    return GridSpec(
+        "lens", (channels * depth, height, width), "input", blank, least=side, most=side
+    )
 
 
-def magnify(
-    context: ViewContext, lens: Grid, labels: Labels, output: int, winner: int | None
-) -> list[Item]:
+def magnify(index: LayerIndex, lens: Grid, labels: Labels, output: int) -> list[Item]:
     """An adaptive pool's smaller windows leave some cells empty."""
-    _, layers, rows, cols = context.window(output)
-    planes = [p for p in range(lens.shape[0]) if p % context.kernel[0] < len(layers)]
+    _, layers, rows, cols = index.window(output)
+    planes = [p for p in range(lens.planes) if p % index.kernel[0] < len(layers)]
     places = lens.flats(Cells(planes, range(len(rows)), range(len(cols))))
-    flats = context.padded_flats(output)[: len(places)]
-    shown = context.shown_in * prod(context.padded_shape)
+    flats = index.padded_flats(output)[: len(places)]
+    shown = index.shown_in * prod(index.padded_shape)
     texts = {p: labels.text(flat) for p, flat in zip(places, flats, strict=True) if flat < shown}
     items: list[Item] = [lens.write(texts.items())]
-    if winner in flats:
+    if index.plan.takes_max and (winner := index.winner(output)) in flats:
         place = places[flats.index(winner)]
-        items += lens.solid(place, texts.get(place, ""))
+        items += [*lens.solid(place), lens.write([(place, texts.get(place, ""))], "paper", True)]
     return items

@@ -1,7 +1,6 @@
 """What the cells of a layer's arrays are called: their numbers, or symbols."""
 
 from collections.abc import Callable
-from functools import lru_cache
 from string import ascii_lowercase
 
 import numpy as np
@@ -10,7 +9,7 @@ from kernelwalk.core.matrix import subscript
 from kernelwalk.core.plan import Plan, Sizes, times
 from kernelwalk.core.windows import Floats, unravel
 from kernelwalk.figures import lettering
-from kernelwalk.figures.grid import MOST_TILES, Labels
+from kernelwalk.figures.grid_spec import MOST_TILES, Labels
 
 OP_NAMES = {
     "conv": "convolution",
@@ -22,16 +21,11 @@ OP_NAMES = {
 }
 
 
-@lru_cache(maxsize=1024)
-def _ordinal(index: int) -> str:
-    return subscript(index + 1)
-
-
 def indexed(letter: str, shape: Sizes) -> Callable[[int], str]:
     """Names such as x₂₃, counted from 1. A lone channel gets no index."""
     shape = shape[1:] if shape[0] == 1 else shape
     joint = "," if max(shape) > 9 else ""
-    return lambda flat: letter + joint.join(map(_ordinal, unravel(flat, shape)))
+    return lambda flat: letter + joint.join(subscript(n + 1) for n in unravel(flat, shape))
 
 
 def input_names(plan: Plan) -> Callable[[int], str]:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from kernelwalk.figures import lettering
 from kernelwalk.figures.grid import Cells, Grid
 from kernelwalk.figures.scene import Item
 
+RUNNING_EMS = 1.5
+"""Room in a cell, since a running sum can be longer than any finished one."""
 MOST_TRACKED = 60_000
 """Terms. Past this, cells are too small for running sums to show."""
 
@@ -28,10 +31,7 @@ class RunningSums:
         self.bounds: list[int] = np.searchsorted(matrix.rows, np.arange(cells + 1)).tolist()
         self.columns: list[int] = matrix.cols.tolist()
         self.amounts: list[float] = (matrix.values * vector.ravel()[matrix.cols]).tolist()
-        spans = [
-            self.columns[a:b] or [steps - 1]
-            for a, b in zip(self.bounds, self.bounds[1:], strict=False)
-        ]
+        spans = [self.columns[a:b] or [steps - 1] for a, b in pairwise(self.bounds)]
         self.first = np.array([span[0] for span in spans])
         self.last = np.minimum([span[-1] for span in spans], steps - 1)
         self.steps = steps
@@ -39,16 +39,12 @@ class RunningSums:
     def entries(self, cell: int, step: int) -> range:
         """The matrix entries that a cell has received by the end of a step."""
         start, stop = self.bounds[cell], self.bounds[cell + 1]
-        return range(
-            start, stop if step >= self.steps - 1 else bisect_right(self.columns, step, start, stop)
-        )
-
-    def total(self, cell: int, step: int) -> float:
-        entries = self.entries(cell, step)
-        return sum(self.amounts[entries.start : entries.stop])
+        if step < self.steps - 1:
+            stop = bisect_right(self.columns, step, start, stop)
+        return range(start, stop)
 
     def number(self, cell: int, step: int) -> str:
-        return lettering.format_cell(self.total(cell, step))
+        return lettering.format_cell(sum(self.amounts[n] for n in self.entries(cell, step)))
 
     def draw(
         self, grid: Grid, step: int, hot: Cells, text: Callable[[int, int], str]
@@ -58,14 +54,8 @@ class RunningSums:
         under_way = np.flatnonzero(unfinished & (self.first <= step)).tolist()
         now = grid.flats(hot)
         earlier = sorted(set(under_way).difference(now))
-        below: list[Item] = [
-            grid.cover(unfinished),
-            grid.scatter(f"{grid.role}-fill", earlier),
-            grid.tiles("kernel", hot),
-        ]
-        if not grid.labelled:
-            return below, []
-        return below, [
+        fill = grid.scatter(f"{grid.spec.role}-fill", earlier)
+        return [grid.cover(unfinished), fill, grid.tiles("kernel", hot)], [
             grid.write((cell, text(cell, step)) for cell in earlier),
             grid.write(((cell, text(cell, step)) for cell in now), bold=True),
         ]

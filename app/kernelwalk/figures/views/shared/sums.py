@@ -1,24 +1,14 @@
 """The worked sum of one output."""
 
-from collections.abc import Callable
-from functools import cache, cached_property, partial
-from weakref import proxy
+from functools import cached_property
 
 import numpy as np
 
 from kernelwalk.core import windows
 from kernelwalk.core.matrix import subscript, weight_symbol
 from kernelwalk.core.values import quietly
-from kernelwalk.figures.lettering import (
-    INPUT,
-    KERNEL,
-    MUTED,
-    OUTPUT,
-    PLAIN,
-    factor,
-    format_term,
-    is_short,
-)
+from kernelwalk.figures import lettering
+from kernelwalk.figures.lettering import INPUT, KERNEL, MUTED, OUTPUT, PLAIN, factor, format_term
 from kernelwalk.figures.views.shared import naming
 from kernelwalk.figures.views.shared.layer_index import LayerIndex
 
@@ -28,22 +18,35 @@ PLUS = f"{PLAIN} + "
 
 class Sums:
     def __init__(self, index: LayerIndex, symbols: bool) -> None:
-        # Weak references: in a cycle, the layer's arrays would outlive their request.
-        self.index: LayerIndex = proxy(index)
-        weak: Sums = proxy(self)  # type: ignore[assignment]
-        self.symbols = symbols
+        self.index, self.symbols = index, symbols
         self.plan, self.tensors = index.plan, index.tensors
         self.x_name = naming.input_names(self.plan)
         self.y_name = naming.indexed("y", self.plan.y_shape)
-        self._cell: Callable[[int], str] = cache(partial(Sums._padded_text, weak))
-        self._filter: Callable[[int], list[str]] = cache(partial(Sums._filter_texts, weak))
+        self._cells: dict[int, str] = {}
+        self._filters: dict[int, list[str]] = {}
+
+    def named(self, name: str, value: float) -> str:
+        return name if self.symbols else f"{name} = {format_term(value)}"
+
+    def padded_name(self, flat: int) -> str:
+        source = self.index.source(flat)
+        return "0" if source is None else self.x_name(source)
 
     def x_text(self, flat: int) -> str:
         return self.x_name(flat) if self.symbols else format_term(self.tensors.x.item(flat))
 
-    def w_text(self, flat: int) -> str:
-        assert self.tensors.w is not None
-        return weight_symbol(flat) if self.symbols else format_term(self.tensors.w.item(flat))
+    def _terms(self, output: int) -> list[str]:
+        """The cells of an output's window. Most are written again in the next one."""
+        flats = self.index.padded_flats(output)
+        self._cells |= {flat: self._padded_text(flat) for flat in flats if flat not in self._cells}
+        return [self._cells[flat] for flat in flats]
+
+    def _factors(self, out_channel: int, w: windows.Floats) -> list[str]:
+        if out_channel not in self._filters:
+            flats = self.index.weights(out_channel, self.plan.windows_flip).ravel().tolist()
+            names = (weight_symbol(n) if self.symbols else format_term(w.item(n)) for n in flats)
+            self._filters[out_channel] = [f"·{KERNEL}{factor(name)}" for name in names]
+        return self._filters[out_channel]
 
     def _padded_text(self, flat: int) -> str:
         """A cell as a term, or nothing where it takes no part."""
@@ -52,10 +55,6 @@ class Sums:
             text = self.x_text(source)
             return INPUT + (text if self.plan.takes_max else factor(text))
         return f"{MUTED}0" if self.plan.op == "conv" else ""
-
-    def _filter_texts(self, out_channel: int) -> list[str]:
-        weights = self.index.weights(out_channel).ravel().tolist()
-        return [f"·{KERNEL}{factor(self.w_text(flat))}" for flat in weights]
 
     @cached_property
     @quietly
@@ -66,7 +65,7 @@ class Sums:
         )
 
     def equals(self, value: float, ink: str = OUTPUT) -> str:
-        exact = not self._rounded and (is_short(value) or abs(value) == np.inf)
+        exact = not self._rounded and (lettering.is_short(value) or abs(value) == np.inf)
         return f"{PLAIN} {'=' if exact else '≈'} {ink}{format_term(value)}"
 
     @cached_property
@@ -77,23 +76,24 @@ class Sums:
         return int(self._divisors.item(output % self.index.positions))
 
     def __call__(self, output: int) -> str:
-        terms = self._products(output) if self.plan.weighted else self._pooled(output)
+        w = self.tensors.w
+        terms = self._pooled(output) if w is None else self._products(output, w)
         result = "" if self.symbols else self.equals(self.tensors.y.item(output))
         return f"{OUTPUT}{self.y_name(output)}{PLAIN} = {terms}{result}"
 
-    def _products(self, output: int) -> str:
-        index = self.index
-        out_channel = output // index.positions
-        channels, taps = len(index.channels(out_channel)), index.taps
+    def _products(self, output: int, w: windows.Floats) -> str:
+        out_channel = output // self.index.positions
+        channels, taps = len(self.plan.channels_read_by(out_channel)), self.index.taps
         if channels * taps > MOST_TERMS:
-            text = self._in_brief(output, out_channel)
+            text = self._in_brief(
+                output, w.ravel()[self.index.weights(out_channel, self.plan.windows_flip)]
+            )
         else:
-            cells = map(self._cell, index.padded_flats(output))
-            terms = [x and x + w for x, w in zip(cells, self._filter(out_channel), strict=True)]
+            pairs = zip(self._terms(output), self._factors(out_channel, w), strict=True)
+            terms = [x and x + weight for x, weight in pairs]
             if channels > 1 and taps > 1:
-                sums = [
-                    PLUS.join(filter(None, terms[n : n + taps])) for n in range(0, len(terms), taps)
-                ]
+                runs = (terms[n : n + taps] for n in range(0, len(terms), taps))
+                sums = (PLUS.join(filter(None, run)) for run in runs)
                 terms = [part and f"{PLAIN}({part}{PLAIN})" for part in sums]
             text = PLUS.join(filter(None, terms)) or f"{MUTED}0 (no input reaches it)"
         if self.tensors.bias is not None:
@@ -103,14 +103,12 @@ class Sums:
         return text
 
     @quietly
-    def _in_brief(self, output: int, out_channel: int) -> str:
+    def _in_brief(self, output: int, weights: windows.Floats) -> str:
         """Too many products to write: one sum to each channel."""
         index = self.index
-        assert self.tensors.w is not None
-        weights = self.tensors.w.ravel()[index.weights(out_channel)]
         if self.symbols:
             return f"Σ {INPUT}x·{KERNEL}w{MUTED} ({weights.size:,} products)"
-        sums = (index.patch(output).reshape(weights.shape) * weights).sum(axis=1).tolist()
+        sums = np.vecdot(index.patch(index.window(output)).reshape(weights.shape), weights).tolist()
         text = PLUS.join(factor(format_term(value)) for value in sums[:16])
         if len(sums) > 16:
             text += f" + … {len(sums) - 16:,} more"
@@ -118,12 +116,10 @@ class Sums:
         return f"{text}{MUTED} (a sum of {index.taps:,} products{each})"
 
     def _pooled(self, output: int) -> str:
-        index = self.index
-        if index.taps > MOST_TERMS:
-            terms = [f"{INPUT}the cells in the window"]
-            terms[0] = terms[0] if self.plan.takes_max else f"sum of {terms[0]}"
+        if self.index.taps > MOST_TERMS:
+            terms = [f"{'' if self.plan.takes_max else 'sum of '}{INPUT}the cells in the window"]
         else:
-            terms = list(filter(None, map(self._cell, index.padded_flats(output))))
+            terms = list(filter(None, self._terms(output)))
         if self.plan.takes_max:
             return f"max({f'{PLAIN}, '.join(terms) or f'{MUTED}no input'}{PLAIN})"
         return f"({PLUS.join(terms) or f'{MUTED}0'}{PLAIN}) ÷ {KERNEL}{self.divisor(output)}"

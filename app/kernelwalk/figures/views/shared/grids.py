@@ -1,0 +1,125 @@
+"""The grids and panels that several views show."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from kernelwalk.core import limits
+from kernelwalk.core.matrix import weight_symbol
+from kernelwalk.core.plan import Sizes, ceil_div, times
+from kernelwalk.core.windows import Bools, Floats, Ints
+from kernelwalk.figures import lettering
+from kernelwalk.figures.grid import Grid
+from kernelwalk.figures.grid_spec import GridSpec, Labels
+from kernelwalk.figures.layout import Panel
+from kernelwalk.figures.scene import Item
+from kernelwalk.figures.views.shared import naming
+from kernelwalk.figures.views.shared.context import ViewContext
+from kernelwalk.figures.views.shared.layer_index import channels_shown
+
+Names = Callable[[int], str]
+
+
+def labels(context: ViewContext, values: Floats, name: Names, last: int = 0) -> Labels | None:
+    """`last` is the cell with the longest symbol, if that is not the last one."""
+    if context.symbols:
+        return Labels(name, lettering.width(name(last or values.size - 1)) or 1)
+    return naming.number_labels(values) if context.spec.labels == "numbers" else None
+
+
+def except_in(silent: Bools, labels: Labels | None) -> Labels | None:
+    return labels and Labels(lambda n: "" if silent.item(n) else labels.text(n), labels.widest)
+
+
+def widened(grid: GridSpec, ems: float) -> GridSpec:
+    labels = grid.labels and Labels(grid.labels.text, max(grid.labels.widest, ems))
+    return replace(grid, labels=labels)
+
+
+def channels(
+    context: ViewContext, name: str, role: str, values: Floats, symbol: Names, origin: int = 0
+) -> GridSpec:
+    """The shown channels of [channel, depth, height, width]. Depth counts from `origin`."""
+    count, depth, height, width = values.shape
+    shown = values[: channels_shown(count)].reshape(-1, height, width)
+
+    def plane_names(plane: int) -> list[str]:
+        c, z = plane // depth + 1, plane % depth - origin + 1
+        if depth == 1:
+            return [f"channel {c}", f"ch {c}", str(c)]
+        return [f"ch {c}, z {z}", f"{c}, {z}"] if count > 1 else [f"z = {z}", str(z)]
+
+    ramp = "grey" if context.spec.shading == "picture" else None
+    texts = labels(context, shown, symbol)
+    return GridSpec(name, shown.shape, role, texts, shown, {}, plane_names, ramp)
+
+
+def output(context: ViewContext) -> GridSpec:
+    y = context.tensors.y.reshape(-1, *context.index.output)
+    return replace(channels(context, "output", "output", y, context.sums.y_name), fills_in=True)
+
+
+def padded_input(context: ViewContext) -> GridSpec:
+    """The input as the windows meet it."""
+    index, name = context.index, context.sums.padded_name
+    last = index.home(index.shown_in * prod(index.input) - 1)
+    texts = labels(context, index.padded[: index.shown_in], name, last)
+    for style in ["blank"] if context.plan.counts_padding else ["blank", "padding"]:
+        if style in index.kinds:
+            texts = except_in(index.kinds[style], texts)
+    grid = channels(context, "input", "input", index.padded, str, index.axes[0].origin)
+    return replace(grid, labels=texts, kinds=index.kinds)
+
+
+def kernel(context: ViewContext, table: Ints, weights: Floats, prefix: str = "") -> GridSpec:
+    """A slice for each pair of channels: rows are input channels, and columns filters."""
+    (depth, height, width), (ins, outs, _) = context.index.kernel, table.shape
+    flats = table.reshape(-1, height, width)
+    values, apart = weights.ravel()[flats], flats < 0
+    last = int(flats.argmax())
+    texts = labels(context, values, lambda n: prefix + weight_symbol(flats.item(n)), last)
+
+    def plane_names(plane: int) -> list[str]:
+        c, f, z = (n + 1 for n in np.unravel_index(plane, (ins, outs, depth)))
+        if ins == outs == 1:
+            return [f"z = {z}", str(z)]
+        at = f", z {z}" if depth > 1 else ""
+        names = [f"in {c} → out {f}{at}", f"{c} → {f}{at}", f"{c}→{f}"]
+        return [] if apart[plane, 0, 0] else names
+
+    least = min(26, context.width / 3.2 / (width * outs * depth), 170 / (height * ins))
+    grid = GridSpec(
+        "dw" if prefix else "kernel", flats.shape, "kernel", except_in(apart, texts), values
+    )
+    return replace(grid, kinds={"blank": apart}, plane_names=plane_names, least=least, most=40)
+
+
+def panel(
+    context: ViewContext, grid: GridSpec, name: str, sizes: Sizes, wide: bool = False, **look: Any
+) -> Panel:
+    """Channels go down and depth across, or with `wide` all planes go across."""
+    plan, planes = context.plan, grid.shape[0]
+    count = plan.in_channels if grid.role == "input" else plan.out_channels
+    shown = min(channels_shown(count), planes)
+    across = planes if wide and plan.rank < 3 else planes // shown
+    if grid.oblique:
+        piles = ceil_div(planes, 2 if wide and plan.rank == 3 else 8)
+        across = max(shown if plan.rank == 3 or wide else 1, piles)
+    elif across > 8:
+        across = round(planes**0.5 * 1.4)
+    detail = f"{times(sizes)}, {count} channels" if count > 1 else times(sizes)
+    return Panel(grid, name, detail, across, **look)
+
+
+def kernel_panel(context: ViewContext, grid: GridSpec, name: str, flipped: bool) -> Panel:
+    detail = times(context.plan.kernel) + (", flipped" if flipped else "")
+    across = context.index.shown_out * context.index.kernel[0]
+    return Panel(grid, name, detail, min(across, grid.shape[0]))
+
+
+def reveal(grid: Grid, output: int) -> list[Item]:
+    """Hide the outputs yet to come, unless they are a picture or would stay hidden long."""
+    return [] if grid.count > limits.STEPS.most or grid.spec.ramp else [grid.cover_from(output)]
