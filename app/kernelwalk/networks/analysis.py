@@ -1,170 +1,158 @@
-"""A network walked once from its input: shapes, costs, receptive fields and jumps."""
+"""A traced network with what follows from it: names, parameters, receptive fields and jumps."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
-from kernelwalk.core.plan import Plan, Sizes, direct_output, times
-from kernelwalk.networks import reach
-from kernelwalk.networks.graph import INPUT, Graph, Link, graph_of
-from kernelwalk.networks.layer import NetworkLayer
-from kernelwalk.networks.nodes import Fitted, MisfitError, Shape, fit
-from kernelwalk.networks.presets import PRESETS
+from kernelwalk.core.plan import Plan, Sizes
+from kernelwalk.networks.fields import AxisField, Fields
+from kernelwalk.networks.front_ends import model_of
+from kernelwalk.networks.graph import INPUT, Graph, Node, Weight
+from kernelwalk.networks.model import Model
+from kernelwalk.networks.naming import names_of
 from kernelwalk.networks.problem import Problem, explain
 from kernelwalk.networks.spec import NetworkSpec, in_layer
-from kernelwalk.networks.stencils import stencil
-from kernelwalk.spec.layer import Framework
 
 
 @dataclass(frozen=True, slots=True)
-class Node:
-    """A layer that fits. `sources` index `Network.nodes`, with −1 (`INPUT`) for the input."""
+class AnalysedNode:
+    """A layer that fits. `sources` index `Analysis.nodes`, with −1 (`INPUT`) for the input."""
 
     name: str
-    layer: NetworkLayer
+    node: Node
     sources: tuple[int, ...]
-    fitted: Fitted
-    receptive_field: Sizes
-    jump: tuple[Fraction, ...]
+    parameters: int
+    """The trainable ones that no earlier layer used."""
+    axes: list[AxisField]
 
     @property
     def op(self) -> str:
-        return self.layer.op
+        return self.node.op
 
     @property
     def plan(self) -> Plan | None:
-        return self.fitted.plan
+        return self.node.plan
 
     @property
     def output(self) -> Sizes:
         """The spatial sizes; none once flattened."""
-        return self.fitted.shape.sizes
+        return self.plan.output if self.plan else self.node.output.sizes
 
     @property
     def out_channels(self) -> int:
-        return self.fitted.shape.channels
+        return self.node.output.channels
+
+    @property
+    def receptive_field(self) -> Sizes | None:
+        widths = tuple([axis.full.widest for axis in self.axes if axis.full])
+        return widths if len(widths) == len(self.axes) else None
+
+    @property
+    def local_field(self) -> tuple[int | None, ...] | None:
+        spans = [axis.local for axis in self.axes]
+        widths = tuple([span.widest if span and span.reach else None for span in spans])
+        return widths if any(widths) else None
+
+    @property
+    def jump(self) -> tuple[Fraction, ...]:
+        return tuple([axis.jump for axis in self.axes])
 
 
 @dataclass(frozen=True)
-class Network:
+class Analysis:
+    model: Model
+    graph: Graph
     input: Sizes
-    in_channels: int
-    framework: Framework | None
-    layers: tuple[NetworkLayer, ...]
-    """Every layer that was asked for, also those from the problem on."""
-    nodes: tuple[Node, ...]
+    """A flat input is one cell, with its features as channels."""
+    nodes: tuple[AnalysedNode, ...]
     """The layers before the problem."""
     problem: Problem | None
     notes: tuple[str, ...]
-    preset: str | None
+    sample_rate: float | None = None
 
-    def size_of(self, index: int) -> Sizes:
-        return self.input if index == INPUT else self.nodes[index].output
+    @property
+    def parameters(self) -> int:
+        counted = self.graph.parameters
+        return sum(node.parameters for node in self.nodes) if counted is None else counted
 
-
-class _Walk:
-    """The nodes so far. Index −1 is a key like any other, and holds the input."""
-
-    def __init__(self, graph: Graph) -> None:
-        self.graph, self.rank = graph, len(graph.input.sizes)
-        self.tracker = reach.Tracker()
-        ones = (1,) * self.rank
-        layer, jump = NetworkLayer(op="identity"), (Fraction(1),) * self.rank
-        self.nodes = {INPUT: Node("input", layer, (), Fitted(graph.input), ones, jump)}
-        self.reaches = {INPUT: [reach.INPUT] * self.rank}
-
-    def add(self, index: int, link: Link) -> None:
-        layer, first = link.layer, self.nodes[link.sources[0]]
-        shapes = tuple(self.nodes[source].fitted.shape for source in link.sources)
-        fitted = fit(layer, shapes, self.graph.framework)
-        if len(fitted.shape.sizes) not in (0, self.rank):
-            message = f"reshape needs {self.rank} sizes in output_size, as the input has."
-            raise InputError("output_size", message)
-        if layer.op in ("identity", "norm"):
-            reaches, field, jump = self.reaches[link.sources[0]], first.receptive_field, first.jump
-        else:
-            axes = [self._along(axis, link, fitted) for axis in range(self.rank)]
-            reaches, jump = [found for found, _ in axes], tuple(step for _, step in axes)
-            field = tuple(map(self.tracker.widest, reaches, self._extent(fitted.shape)))
-        if layer.op == "flatten":  # it only renumbers cells; the layer after it reads them all
-            field, jump = first.receptive_field, first.jump
-        largest = max(*field, *(max(step.numerator, step.denominator) for step in jump))
-        limits.FIELD_DIGITS.check(len(str(largest)), "stride")
-        self.nodes[index] = Node(link.name, layer, link.sources, fitted, field, jump)
-        self.reaches[index] = reaches
-
-    def _extent(self, shape: Shape) -> Sizes:
-        return shape.sizes or (1,) * self.rank
-
-    def _along(self, axis: int, link: Link, fitted: Fitted) -> tuple[reach.Reach, Fraction]:
-        reaches, jumps = [], []
-        for index in link.sources:
-            source, before = self.nodes[index], self.reaches[index][axis]
-            sizes, jump = self._extent(source.fitted.shape), source.jump[axis]
-            if reads := stencil(link.layer, fitted, sizes, axis):
-                reaches.append(self.tracker.through(before, reads))
-                jumps.append(
-                    jump if reads.step == reads.period else jump * reads.step / reads.period
-                )
-            else:
-                reaches.append(self.tracker.whole(before, sizes[axis]))
-                jumps.append(jump * sizes[axis] / self._extent(fitted.shape)[axis])
-        return self.tracker.joined(reaches), max(jumps)
+    def side(self, index: int, axis: int) -> int:
+        """The cells of a node along an axis of the input."""
+        return self.input[axis] if index == INPUT else self.nodes[index].axes[axis].side
 
 
-def analyse(spec: NetworkSpec) -> Network:
-    graph = graph_of(spec)
-    walk, problem = _Walk(graph), None
-    for index, link in enumerate(graph.links):
+def analyse(spec: NetworkSpec) -> Analysis:
+    return replace(analyse_model(model_of(spec)), sample_rate=spec.sample_rate)
+
+
+def analyse_model(model: Model) -> Analysis:
+    graph = model.trace()
+    names = names_of([*graph.nodes, graph.misfit.node] if graph.misfit else graph.nodes)
+    sizes = model.input or (1,) * next((n.plan.rank for n in graph.nodes if n.plan), 1)
+    fields = Fields(graph, graph.input.grid or [None] * len(sizes))
+    notes = [*model.notes, *graph.notes]
+    understood, counted, nodes = True, set[Weight](), []
+    for index, node in enumerate(graph.nodes):
         try:
-            with in_layer(index):
-                walk.add(index, link)
-        except MisfitError as misfit:
-            fitted = {number: node.fitted for number, node in walk.nodes.items()}
-            problem = explain(graph, fitted, index, misfit)
-            break
+            fields.add(index, understood)
         except InputError as error:
-            if graph.pasted:
-                reason = error.message.partition(": ")[2]
-                raise InputError("source", f"Line {graph.pasted.lines[index]}: {reason}") from None
-            raise
-    nodes = tuple(walk.nodes.values())[1:]
-    notes = (
-        [f"{PRESETS[spec.preset].title}: {PRESETS[spec.preset].variant}."] if spec.preset else []
-    )
-    return Network(
-        graph.input.sizes,
-        graph.input.channels,
-        graph.framework,
-        tuple(link.layer for link in graph.links),
-        nodes,
-        problem,
-        tuple(dict.fromkeys([*notes, *_notes(graph, nodes)])),
-        spec.preset,
-    )
+            if model.links:
+                raise in_layer(index, error) from None
+            understood = False
+            notes.append(f"From {names[index]} on, the fields are not known: {error.message}")
+            fields.add(index, understood)
+        parameters = _new_parameters(node, counted)
+        nodes.append(AnalysedNode(names[index], node, node.sources, parameters, fields.of[index]))
+    if fields.inexact_from is not None:
+        notes.append(
+            f"From {names[fields.inexact_from]} on, the receptive fields are estimates: its cells "
+            "do not lie on a regular grid."
+        )
+    problem = explain(model, graph, names, fields) if graph.misfit else None
+    notes += _notes(graph, nodes, sizes)
+    return Analysis(model, graph, sizes, tuple(nodes), problem, tuple(dict.fromkeys(notes)))
 
 
-def _notes(graph: Graph, nodes: tuple[Node, ...]) -> Iterator[str]:
-    if graph.pasted:
-        yield from graph.pasted.notes
-        for index in graph.pasted.hides_ceil_mode:
-            if index < len(nodes) and (plan := nodes[index].plan):
-                ceiled = tuple(
-                    direct_output(a.input, a.span, a.stride, a.before, a.after, True)
-                    for a in plan.axes
-                )
-                if ceiled != plan.output:
-                    yield (
-                        f"Line {graph.pasted.lines[index]}: a printed average pool hides "
-                        f"ceil_mode. It is taken as False, which gives {times(plan.output)}; "
-                        f"True would give {times(ceiled)}."
-                    )
+def _new_parameters(node: Node, counted: set[Weight]) -> int:
+    weights = {weight for x in node.inputs for weight in x.weights}
+    if not weights:  # a window without weights of its own is counted by its plan
+        return node.plan.parameters if node.plan and len(node.inputs) == 1 else 0
+    weights -= counted
+    counted |= weights
+    return sum(weight.count for weight in weights if weight.trainable)
+
+
+def _notes(graph: Graph, nodes: list[AnalysedNode], sizes: Sizes) -> Iterator[str]:
+    hidden = [node for node in nodes if node.op == "unknown"]
+    if hidden:
+        kinds = ", ".join(list(dict.fromkeys(node.node.kind for node in hidden))[:5])
+        yield (
+            f"Kernelwalk has no rule for {kinds}. The shapes are the framework's, but fields from "
+            f"{hidden[0].name} on are not known, and multiply-adds leave such layers out."
+        )
     for node in nodes:
         yield from node.plan.remarks if node.plan else ()
-        if any(f > size for f, size in zip(node.receptive_field, graph.input.sizes, strict=True)):
+        for axis, size in zip(node.axes, sizes, strict=True):
+            if axis.full and axis.full.widest > size:
+                yield (
+                    "A receptive field is measured as if the input had no borders, so it can be "
+                    "wider than the input."
+                )
+        if pools_statistics(node):
             yield (
-                "A receptive field is measured as if the input had no borders, so it can be "
-                "wider than the input."
+                "A norm's statistics can draw on every cell. The receptive field leaves that out, "
+                "as is usual."
             )
+    for output in graph.outputs:
+        if output.rank == 2 and output.shape[0] > 1 and output.node not in (None, INPUT):
+            yield (
+                f"One input gives a batch of {output.shape[0]:,} outputs. Unless that is meant, a "
+                "reshape with −1 has moved cells into the batch."
+            )
+
+
+def pools_statistics(node: AnalysedNode) -> bool:
+    """Whether it is a norm that takes statistics along an axis of the input."""
+    reading = node.node.readings[0] if node.node.readings else None
+    pooled = getattr(reading, "pooled", ())
+    return bool(pooled) and any(d.dim in pooled for axis in node.axes for d in axis.track)

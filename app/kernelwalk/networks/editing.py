@@ -1,11 +1,13 @@
-"""Changes to a list of layers that keep its references whole."""
+"""Changes to a list of layers that keep it connected: no layer is left that nothing reads."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import unquote
 
-from kernelwalk.networks.graph import INPUT, Link, linked
+from kernelwalk.networks.graph import INPUT
 from kernelwalk.networks.layer import FIELDS_OF, MERGES, REQUIRED, NetworkLayer
+from kernelwalk.networks.links import Link, linked, unread
 from kernelwalk.networks.text import layer_fields
 
 Layers = list[NetworkLayer]
@@ -15,15 +17,6 @@ _NEW_LAYER = {"op": "conv", "kernel": "3", "padding": "same"}
 def editable_fields(layer: NetworkLayer) -> dict[str, str]:
     """As a form shows them. Only `from`, being a list, keeps its names encoded."""
     return layer_fields(layer) | ({"name": layer.name} if layer.name else {})
-
-
-def _pinned(links: Sequence[Link]) -> Layers:
-    """A default name holds its layer's number, so those in use are fixed before layers move."""
-    used = {name for link in links for name in link.layer.sources or ()}
-    return [
-        layer.model_copy(update={"name": name}) if name in used and not layer.name else layer
-        for layer, name, _ in links
-    ]
 
 
 def _name_of(links: Sequence[Link], index: int) -> str:
@@ -61,27 +54,87 @@ def changed(links: Sequence[Link], index: int, changes: Mapping[str, str]) -> La
     return _redirected(layers, links[index].name, name)
 
 
-def inserted(links: Sequence[Link], index: int, channels: int | None) -> Layers:
-    """A convolution that keeps the shape, so that the layers after it still fit."""
-    layers = _pinned(links)
-    layers.insert(index, NetworkLayer.parse({**_NEW_LAYER, "out_channels": channels}))
+@dataclass(eq=False)
+class _Wired:
+    """A layer that refers to its sources themselves, so that layers can move. None is the input."""
+
+    layer: NetworkLayer
+    name: str
+    sources: list["_Wired | None"]
+
+
+def _wired(links: Sequence[Link]) -> list[_Wired]:
+    wired: list[_Wired] = []
+    for layer, name, sources in links:
+        wired.append(_Wired(layer, name, [None if n == INPUT else wired[n] for n in sources]))
+    return wired
+
+
+def _rewire(readers: Sequence[_Wired], old: _Wired | None, new: _Wired | None) -> None:
+    for reader in readers:
+        reader.sources = [new if source is old else source for source in reader.sources]
+
+
+def _written(wired: list[_Wired]) -> Layers:
+    """`from` is written where a layer reads other than the one before, and what it names is named."""
+    before: list[_Wired | None] = [None, *wired]
+    explicit = [item for item, last in zip(wired, before, strict=False) if item.sources != [last]]
+    named = {source for item in explicit for source in item.sources}
+    layers = []
+    for item in wired:
+        fields = {name: getattr(item.layer, name) for name in item.layer.model_fields_set}
+        fields.pop("sources", None)
+        if item in named:
+            fields["name"] = item.name
+        if item in explicit:
+            fields["sources"] = tuple(source.name if source else "input" for source in item.sources)
+        layers.append(NetworkLayer.model_construct(set(fields), **fields))
     return layers
+
+
+def inserted(links: Sequence[Link], index: int, channels: int | None) -> Layers:
+    """A convolution that keeps the shape. Whatever read the layer before it now reads it."""
+    wired, name = _wired(links), f"conv_{index + 1}"
+    while any(item.name == name for item in wired):
+        name += "_"
+    source = wired[index - 1] if index else None
+    new = _Wired(NetworkLayer.parse({**_NEW_LAYER, "out_channels": channels}), name, [source])
+    _rewire(wired, source, new)
+    return _written([*wired[:index], new, *wired[index:]])
+
+
+def _trunk(links: Sequence[Link], index: int) -> int:
+    """Of a merge's sources, the one that most layers lead to."""
+    depth = {INPUT: 0}
+    for number, link in enumerate(links[:index]):
+        depth[number] = 1 + max(depth[source] for source in link.sources)
+    return max(links[index].sources, key=lambda source: (depth[source], source))
 
 
 def removed(links: Sequence[Link], index: int) -> Layers:
-    """Whatever read the layer now reads its source."""
-    layers, source = _pinned(links), links[index].sources[-1]
-    name = _name_of(links, source)
-    if source != index - 1 and index + 1 < len(layers) and not layers[index + 1].sources:
-        layers[index + 1] = layers[index + 1].model_copy(update={"sources": (name,)})
-    del layers[index]
-    layers = _redirected(layers, links[index].name, name)
-    if source != INPUT and any(name in (layer.sources or ()) for layer in layers):
-        layers[source] = layers[source].model_copy(update={"name": name})
-    return layers
+    """Whatever read the layer now reads its source. A branch that only it read goes with it."""
+    wired, trunk = _wired(links), _trunk(links, index)
+    source = None if trunk == INPUT else wired[trunk]
+    _rewire(wired, wired[index], source)
+    needed = {source if number == index else wired[number] for number in unread(links)}
+    for item in reversed(wired):
+        if item in needed:
+            needed.update(item.sources)
+    return _written([item for item in wired if item in needed] or wired[:1])
 
 
 def swapped(links: Sequence[Link], index: int, other: int) -> Layers:
-    layers = _pinned(links)
-    layers[index], layers[other] = layers[other], layers[index]
-    return layers
+    """Neighbours change places: in the flow too, if one reads the other."""
+    wired, at = _wired(links), min(index, other)
+    first, second = wired[at : at + 2]
+    if first in second.sources:
+        trunk = _trunk(links, at)
+        source = None if trunk == INPUT else wired[trunk]
+        _rewire([second], first, source)
+        first.sources[first.sources.index(source)] = second
+        later = wired[at + 2 :]
+        # At a fork, whoever read the first layer reads what now stands in its place.
+        for reader in later:
+            places = {first: second, second: first}
+            reader.sources = [places.get(item, item) if item else None for item in reader.sources]
+    return _written([*wired[:at], second, first, *wired[at + 2 :]])

@@ -1,72 +1,248 @@
-"""From a request to layers that know their names and their sources."""
+"""The graph that every front end builds, by calling ops on tensors that hold only a shape."""
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from math import prod
+from typing import Any, Literal, NamedTuple
 
 from kernelwalk.core import limits
-from kernelwalk.core.errors import InputError
-from kernelwalk.networks.layer import NetworkLayer
-from kernelwalk.networks.nodes import Shape
-from kernelwalk.networks.presets import PRESETS
-from kernelwalk.networks.source import read_source
-from kernelwalk.networks.source.model import PastedModel
-from kernelwalk.networks.spec import NetworkSpec
-from kernelwalk.spec.base import quoted
-from kernelwalk.spec.layer import Framework
+from kernelwalk.core.plan import Plan, Sizes
+from kernelwalk.networks.stencils import Stencil
+from kernelwalk.spec.layer import Framework, LayerSpec
 
 INPUT = -1
 """The index that stands for the network's own input."""
 
 
-class Link(NamedTuple):
-    layer: NetworkLayer
-    name: str
-    sources: tuple[int, ...]
+@dataclass(slots=True, eq=False)
+class Weight:
+    """One array of parameters. It counts once, however many layers use it."""
+
+    count: int
+    trainable: bool = True
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, eq=False)
+class Tensor:
+    """A shape as the framework has it, with a batch of one."""
+
+    shape: Sizes
+    channel_dim: int = 1
+    node: int | None = None
+    """The node that made it; None for a constant, which the input does not reach."""
+    weights: tuple[Weight, ...] = ()
+    """Those that a constant is made from."""
+    load: Callable[[], Any] | None = None
+    """Gives a constant's numbers, where the front end has them."""
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    @property
+    def cells(self) -> int:
+        return prod(self.shape)
+
+    @property
+    def channels(self) -> int:
+        """Or features, once flattened."""
+        return self.shape[min(self.channel_dim, self.rank - 1)] if self.shape else 1
+
+    @property
+    def grid(self) -> Sizes:
+        """The dimensions that are neither the batch nor the channels."""
+        return tuple([dim for dim in range(1, len(self.shape)) if dim != self.channel_dim])
+
+    @property
+    def sizes(self) -> Sizes:
+        return tuple([self.shape[dim] for dim in self.grid])
+
+
+class Along(NamedTuple):
+    """What a cell reads of one input, dimension by dimension. By default, the cell at its place."""
+
+    stencils: Mapping[int, Stencil | None] = {}
+    """For the input's dimensions that are read otherwise. None reads all of one."""
+    dims: Sequence[int | None] | None = None
+    """Where each of the input's dimensions goes, if any moves. None for one that is gone."""
+    pooled: Sizes = ()
+    """The dimensions that a norm takes statistics over."""
+
+
+Reading = Along | Literal["reshaped", "unknown"]
+CELL_FOR_CELL = Along()
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Scope:
+    """One call of a module."""
+
+    path: str
+    kind: str = ""
+    is_leaf: bool = False
+
+
+class Node(NamedTuple):
+    op: str
+    kind: str
+    """The function under its own name, such as relu where the op is identity."""
+    inputs: tuple[Tensor, ...]
+    readings: tuple[Reading, ...]
+    output: Tensor
+    attributes: Mapping[str, Any]
+    scope: Scope
+    line: int | None
+    multiply_adds: int = 0
+    plan: Plan | None = None
+    spec: LayerSpec | None = None
+
+    @property
+    def sources(self) -> tuple[int, ...]:
+        return tuple([x.node for x in self.inputs if x.node is not None])
+
+
+@dataclass(eq=False)
+class MisfitError(Exception):
+    """Shapes that do not fit. That is an answer, unlike an `InputError`."""
+
+    node: Node
+    """The call that fails. Its output means nothing."""
+    reason: str
+    axes: Sizes = ()
+    """The axes of its grid on which another input size could help."""
+    wants: Literal["more", "fewer", "other"] = "other"
+    """Of cells along those axes."""
+    fix: dict[str, str] = field(default_factory=dict)
+    """Fields of the layer that would fit, as in the text form."""
+    since: str = ""
+    """The sum behind the fix."""
+
+
+@dataclass(eq=False)
 class Graph:
-    input: Shape
     framework: Framework | None
-    links: list[Link]
-    pasted: PastedModel | None = None
+    limit: limits.Limit = limits.TRACED_LAYERS
+    input: Tensor = field(default_factory=lambda: Tensor((), node=INPUT))
+    nodes: list[Node] = field(default_factory=list)
+    outputs: list[Tensor] = field(default_factory=list)
+    misfit: MisfitError | None = None
+    parameters: int | None = None
+    """The model's own count, which takes in those that no call used."""
+    notes: list[str] = field(default_factory=list)
+    kinds: dict[str, str] = field(default_factory=dict)
+    """The class of each module, by path."""
+    scope: Scope = Scope("")
+    line: int | None = None
+    """The front end keeps `scope` and `line` up to date, and each new node takes them."""
+
+    def tensor(self, index: int) -> Tensor:
+        return self.input if index == INPUT else self.nodes[index].output
+
+    def ancestors(self, *last: int) -> set[int]:
+        """These nodes, and all that they depend on."""
+        found = set(last)
+        for index in range(max(last, default=INPUT), INPUT, -1):
+            if index in found:
+                found.update(self.nodes[index].sources)
+        return found - {INPUT}
 
 
-def graph_of(spec: NetworkSpec) -> Graph:
-    if spec.preset:
-        preset = PRESETS[spec.preset]
-        shape = Shape(spec.in_channels or preset.in_channels, spec.input or preset.input)
-        return Graph(shape, spec.framework, linked(list(preset.layers)))
-    if spec.source:
-        model = read_source(spec.source, spec.in_channels)
-        shape = Shape(model.in_channels or 1, model.input_size(spec.input))
-        return Graph(shape, spec.framework or model.framework, linked(model.layers), model)
-    if spec.input is None:
-        raise InputError("input", "input is required, as in input=32x32.", {"input": "32x32"})
-    shape = Shape(spec.in_channels or 1, spec.input)
-    return Graph(shape, spec.framework, linked(spec.layers or []))
+_current: ContextVar[Graph] = ContextVar("graph")
+current_graph = _current.get
 
 
-def linked(layers: list[NetworkLayer]) -> list[Link]:
-    limits.LINKS.check(sum(len(layer.sources or ()) for layer in layers), "layers")
-    chosen = {layer.name for layer in layers}
-    index_of = {"input": INPUT}
-    links = []
-    for index, layer in enumerate(layers):
-        name = layer.name or f"{layer.op}_{index + 1}"
-        while not layer.name and name in chosen:
-            name += "_"
-        if name in index_of:
-            message = f"Layer {index + 1}: the name {quoted(name)} is taken. Choose another."
-            raise InputError(("layers", index, "name"), message)
-        for source in layer.sources or ():
-            if source not in index_of:
-                raise InputError(
-                    ("layers", index, "from"),
-                    f"Layer {index + 1}: no earlier layer is named {quoted(source)}. "
-                    f"The latest names are {', '.join(list(index_of)[-6:])}.",
-                )
-        sources = tuple(index_of[source] for source in layer.sources or ()) or (index - 1,)
-        links.append(Link(layer, name, sources))
-        index_of[name] = index
-    return links
+@contextmanager
+def recording(graph: Graph) -> Iterator[Graph]:
+    """Ops that are called inside add their nodes to this graph."""
+    token = _current.set(graph)
+    try:
+        yield graph
+    finally:
+        _current.reset(token)
+
+
+@contextmanager
+def scope(path: str, kind: str = "", is_leaf: bool = True) -> Iterator[None]:
+    """Nodes are named after the module that they are made in. A path's parts are joined by dots."""
+    graph = current_graph()
+    outer, graph.scope = graph.scope, Scope(path, kind, is_leaf)
+    graph.kinds[path] = kind
+    try:
+        yield
+    finally:
+        graph.scope = outer
+
+
+def constant(shape: Sequence[int], load: Callable[[], Any] | None = None) -> Tensor:
+    return Tensor(checked(shape), load=load)
+
+
+def weight(
+    shape: Sequence[int], trainable: bool = True, load: Callable[[], Any] | None = None
+) -> Tensor:
+    shape = checked(shape)
+    return Tensor(shape, weights=(Weight(prod(shape), trainable),), load=load)
+
+
+def checked(shape: Sequence[int]) -> Sizes:
+    limits.DIMENSIONS.check(len(shape), "input")
+    if shape:
+        limits.TENSOR_SIDE.check(max(shape), "input")
+        if min(shape) < 0:
+            raise ValueError(f"a size cannot be {min(shape)}")
+    return tuple(shape)
+
+
+def record(
+    op: str,
+    inputs: Sequence[Tensor],
+    shape: Sequence[int],
+    readings: Sequence[Reading] = (),
+    *,
+    kind: str = "",
+    channel_dim: int | None = None,
+    multiply_adds: int = 0,
+    plan: Plan | None = None,
+    spec: LayerSpec | None = None,
+    attributes: Mapping[str, Any] | None = None,
+) -> Tensor:
+    """An op's result. Inputs past the last of `readings` are read whole, as weights are."""
+    graph, shape = current_graph(), checked(shape)
+    if channel_dim is None:
+        channel_dim = inputs[0].channel_dim
+    if op != "input" and not multiply_adds and all(x.node is None for x in inputs):
+        weights = dict.fromkeys(weight for x in inputs for weight in x.weights)
+        return Tensor(shape, channel_dim, weights=tuple(weights))
+    graph.limit.check(len(graph.nodes) + 1, "layers")
+    output = Tensor(shape, channel_dim, len(graph.nodes))
+    rest = [_whole(x) for x in inputs[len(readings) :]]
+    graph.nodes.append(
+        Node(
+            op,
+            kind or op,
+            tuple(inputs),
+            (*readings, *rest),
+            output,
+            attributes or {},
+            graph.scope,
+            graph.line,
+            multiply_adds,
+            plan,
+            spec,
+        )
+    )
+    return output
+
+
+def _whole(x: Tensor) -> Along:
+    if x.node is None:
+        return CELL_FOR_CELL
+    return Along(dict.fromkeys(range(x.rank)), [None] * x.rank)
+
+
+def misfit(op: str, inputs: Sequence[Tensor], reason: str, **details: Any) -> MisfitError:
+    graph = current_graph()
+    node = Node(op, op, tuple(inputs), (), Tensor(()), {}, graph.scope, graph.line)
+    return MisfitError(node, reason, **details)

@@ -15,6 +15,7 @@ from kernelwalk.spec.sizes import Count, NaturalSizes, Padding, PositiveSizes
 NetworkOp = Literal[
     Op,
     "add",
+    "multiply",
     "concat",
     "upsample",
     "identity",
@@ -25,8 +26,8 @@ NetworkOp = Literal[
     "reshape",
     "linear",
 ]
-MERGES = ("add", "concat")
-_LONGEST_NAME = 60
+MERGES = ("add", "multiply", "concat")
+_LONGEST_NAME = 200
 
 
 def _name(value: Any) -> str:
@@ -85,6 +86,10 @@ class NetworkLayer(Spec):
     parameters: Count | None = described(
         "The parameters of an identity (default 0) or a norm (default 2 per channel)."
     )
+    kind: LayerName | None = described("What an identity or a norm is called, such as relu.")
+    pooled: bool | None = described(
+        "An identity or a norm takes statistics over the whole map, as an instance norm does."
+    )
     expects: Count | None = described(
         "The channels or features that the layer was declared with. Any other count is a problem."
     )
@@ -120,10 +125,11 @@ WINDOW_FIELDS = frozenset(LayerSpec.model_fields.keys() & NetworkLayer.model_fie
 _USED_BY: dict[str, set[str]] = {
     **{op: set(WINDOW_FIELDS - idle) for op, idle in IDLE_FIELDS.items()},
     "add": {"center_crop"},
+    "multiply": {"center_crop"},
     "concat": {"center_crop"},
     "upsample": {"scale", "mode"},
-    "identity": {"parameters"},
-    "norm": {"parameters"},
+    "identity": {"parameters", "kind", "pooled"},
+    "norm": {"parameters", "kind", "pooled"},
     "pad": {"padding", "padding_mode"},
     "crop": {"padding"},
     "flatten": set(),

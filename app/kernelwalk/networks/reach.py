@@ -10,7 +10,7 @@ from math import gcd, lcm
 from typing import NamedTuple
 
 from kernelwalk.core import limits
-from kernelwalk.networks.stencils import Stencil
+from kernelwalk.networks.stencils import OWN_CELL, Stencil
 
 Span = tuple[int, int] | None
 """The first and last input cell; None in a gap between a transposed layer's stamps."""
@@ -34,17 +34,21 @@ Reach = list[Pattern]
 INPUT: Reach = [Pattern([(0, 0)], 1)]
 
 
-def _hull(spans: Iterable[Span]) -> Span:
-    hull = None
+def hull(spans: Iterable[Span]) -> Span:
+    found = None
     for span in spans:
         if span:
-            hull = (min(hull[0], span[0]), max(hull[1], span[1])) if hull else span
-    return hull
+            found = (min(found[0], span[0]), max(found[1], span[1])) if found else span
+    return found
 
 
 def _ends(cells: range, period: int) -> Sequence[int]:
     """The extremes lie within a period of either end, however many cells there are."""
-    return cells if len(cells) <= 2 * period else [*cells[:period], *cells[-period:]]
+    return cells if not cells[2 * period :] else [*cells[:period], *cells[-period:]]
+
+
+def _common_period(patterns: list[Pattern]) -> int:
+    return lcm(*(len(pattern.spans) for pattern in patterns))
 
 
 class Tracker:
@@ -58,6 +62,8 @@ class Tracker:
         limits.FIELD_WORK.check(self._work, "op")
 
     def through(self, reach: Reach, stencil: Stencil) -> Reach:
+        if stencil is OWN_CELL:
+            return reach
         return [self._through(pattern, stencil) for pattern in reach]
 
     def _through(self, pattern: Pattern, stencil: Stencil) -> Pattern:
@@ -67,15 +73,15 @@ class Tracker:
         period = len(pattern.spans)
         common = gcd(period, stencil.step)
         count = stencil.period * period // common
-        self._spend(count * (2 + min(len(stencil.reads(0)) + 1, 2 * period)))
-        spans = [_hull(map(pattern.at, _ends(stencil.reads(j), period))) for j in range(count)]
+        self._spend(count * (2 + min(len(stencil.reads(0)[: 2 * period]) + 1, 2 * period)))
+        spans = [hull(map(pattern.at, _ends(stencil.reads(j), period))) for j in range(count)]
         return Pattern(spans, pattern.shift * stencil.step // common)
 
     def whole(self, reach: Reach, size: int) -> Reach:
         """The reach of a cell that reads all `size` cells."""
         self._spend(sum(2 * len(pattern.spans) for pattern in reach))
         spans = (p.at(cell) for p in reach for cell in _ends(range(size), len(p.spans)))
-        return [Pattern([_hull(spans)], 0)]
+        return [Pattern([hull(spans)], 0)]
 
     def joined(self, reaches: list[Reach]) -> Reach:
         if len(reaches) == 1:
@@ -85,19 +91,17 @@ class Tracker:
             by_jump.setdefault(Fraction(pattern.shift, len(pattern.spans)), []).append(pattern)
         joined = []
         for jump, patterns in by_jump.items():
-            period = self._common_period(patterns)
-            spans = [_hull(pattern.at(j) for pattern in patterns) for j in range(period)]
+            period = _common_period(patterns)
+            self._spend(period * (2 + len(patterns)))
+            spans = [hull(pattern.at(j) for pattern in patterns) for j in range(period)]
             joined.append(Pattern(spans, int(jump * period)))
         return joined
-
-    def _common_period(self, patterns: list[Pattern]) -> int:
-        period = lcm(*(len(pattern.spans) for pattern in patterns))
-        self._spend(period * (2 + len(patterns)))
-        return period
 
     def widest(self, reach: Reach, size: int) -> int:
         spans = reach[0].spans
         if len(reach) > 1:  # the branches drift apart, so the widest cell is near an end
-            cells = _ends(range(size), self._common_period(reach))
-            spans = [_hull(pattern.at(cell) for pattern in reach) for cell in cells]
+            period = _common_period(reach)
+            self._spend(min(period, size) * (2 + len(reach)))
+            cells = _ends(range(size), period)
+            spans = [hull(pattern.at(cell) for pattern in reach) for cell in cells]
         return max((span[1] - span[0] + 1 for span in spans if span), default=0)

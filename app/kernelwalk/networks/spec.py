@@ -1,41 +1,70 @@
-"""A network as it is asked for: by its layers, as a preset, or as pasted code."""
+"""A network as it is asked for: by its layers, as a preset, as pasted code, or as a model."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import re
 from typing import Annotated, Any, Self
 
-from pydantic import field_validator, model_validator
+from pydantic import Field, PlainValidator, ValidationInfo, WithJsonSchema, field_validator, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
+from kernelwalk.core.plan import Sizes
 from kernelwalk.networks.layer import NetworkLayer
 from kernelwalk.networks.presets import PRESETS
 from kernelwalk.networks.text import read_layers
 from kernelwalk.spec.base import Name, Spec, quoted
 from kernelwalk.spec.layer import Framework, described
-from kernelwalk.spec.sizes import Count, PositiveSizes
+from kernelwalk.spec.sizes import Count, parse_sizes
 
-DEFINITIONS = ("layers", "preset", "source")
-"""The three ways to say what a network is."""
+DEFINITIONS = ("layers", "preset", "source", "model")
+"""The ways to say what a network is."""
+_MOST_SIZES, _MOST_INPUTS = 5, 8
+_OPEN_BATCH = re.compile(r"^(\W*|torch\.Size\(\[)(None|-1|[NB?])(?= ?[,x×])")
 
 
-@contextmanager
-def in_layer(index: int) -> Iterator[None]:
-    """Say which layer an error is about."""
-    try:
-        yield
-    except InputError as error:
-        message = f"Layer {index + 1}: {error.message}"
-        raise InputError(("layers", index, *error.where), message, error.fix) from None
+def _shape(value: Any, info: ValidationInfo) -> Sizes:
+    """Sizes, which may include the channels and a batch that is left open."""
+    if isinstance(value, str):
+        value = _OPEN_BATCH.sub(r"\g<1>1", value) if len(value) < 100 else value
+    elif isinstance(value, list | tuple) and len(value) > 1 and value[0] in (None, -1):
+        value = (1, *value[1:])
+    return parse_sizes(value, info.field_name or "input", 1, most=_MOST_SIZES)
+
+
+def _shapes(value: Any, info: ValidationInfo) -> tuple[Sizes, ...]:
+    shapes = value.split(";") if isinstance(value, str) else value
+    if not isinstance(shapes, list | tuple) or len(shapes) > _MOST_INPUTS:
+        raise ValueError(f"it takes up to {_MOST_INPUTS} shapes, as in 3x64x64; 10")
+    return tuple(_shape(shape, info) for shape in shapes)
+
+
+_SIZE = {"type": "integer", "minimum": 1, "maximum": limits.SIZE.most}
+_SIZES = {"type": "array", "items": _SIZE, "minItems": 1, "maxItems": _MOST_SIZES}
+Shape = Annotated[
+    Sizes, PlainValidator(_shape), WithJsonSchema({"anyOf": [_SIZE, _SIZES, {"type": "string"}]})
+]
+Shapes = Annotated[
+    tuple[Sizes, ...],
+    PlainValidator(_shapes),
+    WithJsonSchema({"anyOf": [{"type": "array", "items": _SIZES}, {"type": "string"}]}),
+]
+
+
+def in_layer(index: int, error: InputError) -> InputError:
+    """The error, saying which layer it is about."""
+    message = f"Layer {index + 1}: {error.message}"
+    return InputError(("layers", index, *error.where), message, error.fix)
 
 
 class NetworkSpec(Spec):
-    """A network. Give exactly one of `layers`, `preset` and `source`."""
+    """A network. Give exactly one of `layers`, `preset`, `source` and `model`."""
 
-    input: PositiveSizes | None = described(
-        "1 to 3 spatial sizes. Default: the preset's, or the input shape in Keras source.", "32x32"
+    input: Shape | None = described(
+        "1 to 3 spatial sizes. Where the model tells its rank, also 224, 3x224x224 or 224x224x3. "
+        "Default: as the preset or the model has it.",
+        "32x32",
     )
-    in_channels: Count | None = described("Default: as the preset or the source has it, or 1.")
+    in_channels: Count | None = described("Default: as the preset or the model has it, or 1.")
     framework: Annotated[Framework, Name] | None = described(
         "Apply this framework's defaults, meanings and refusals. Default: that of the source."
     )
@@ -45,8 +74,20 @@ class NetworkSpec(Spec):
     )
     preset: Annotated[str, Name] | None = described(f"One of {', '.join(PRESETS)}.")
     source: str | None = described(
-        "An nn.Sequential, its printed form, or a Keras Sequential. It is parsed and never run."
+        "Pasted PyTorch or Keras code: a line, a class or a whole file. It is never executed."
     )
+    entry: str | None = described(
+        "The expression that builds the model in source, as in UNet(3, 2). Default: the model "
+        "that the code builds, or its one class or function that no other uses."
+    )
+    other_inputs: Shapes | None = described(
+        "The shapes of a PyTorch model's further inputs, without the batch, as in 3x64x64; 10. "
+        "Default: like the first."
+    )
+    sample_rate: Annotated[float, Field(ge=1e-9, le=1e12)] | None = described(
+        "Cells per second along the last axis, to give the tiling in milliseconds too."
+    )
+    model: SkipJsonSchema[Any] = described("An ONNX file.")
 
     @field_validator(
         "layers", mode="before", json_schema_input_type=list[NetworkLayer] | str | None
@@ -68,10 +109,14 @@ class NetworkSpec(Spec):
 
     @model_validator(mode="after")
     def _check_choice(self) -> Self:
-        given = [field for field in DEFINITIONS if getattr(self, field)]
+        given = [field for field in DEFINITIONS if getattr(self, field) is not None]
         if len(given) != 1:
-            message = f"Give one of layers, preset and source, not {' and '.join(given) or 'none'}."
+            found = " and ".join(given) or "none"
+            message = f"Give one of layers, preset, source and model, not {found}."
             raise InputError(given[-1] if given else "layers", message)
+        if self.entry and not self.source:
+            message = "entry names a model in source, and there is no source. Leave it out."
+            raise InputError("entry", message, {"entry": ""})
         if self.preset and self.preset not in PRESETS:
             message = f"There is no preset {quoted(self.preset)}. Known: {', '.join(PRESETS)}."
             raise InputError("preset", message)

@@ -1,13 +1,17 @@
 """Which cells of its source one cell of a layer reads, along one axis and borders aside."""
 
 from collections.abc import Callable
+from fractions import Fraction
+from functools import lru_cache
 from math import gcd
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from kernelwalk.core.plan import Axis, Plan, Sizes
+from kernelwalk.core.plan import Axis, PaddingMode, Plan, ceil_div
 from kernelwalk.core.windows import taps
-from kernelwalk.networks.layer import MERGES, NetworkLayer
-from kernelwalk.networks.nodes import Fitted, margins, per_axis
+
+Interpolation = Literal["nearest", "linear", "cubic"]
+Alignment = Literal["centres", "corners", "starts"]
+"""What a resized map keeps in place: the map's extent, its corner cells, or its first cell."""
 
 
 class Stencil(NamedTuple):
@@ -16,41 +20,75 @@ class Stencil(NamedTuple):
     period: int
     step: int
     reads: Callable[[int], range]
+    border: PaddingMode = "zeros"
+    """What is read past the ends."""
+    is_summary: bool = False
+    """A window that was made as large as the map."""
+    is_exact: bool = True
 
 
-def stencil(layer: NetworkLayer, fitted: Fitted, source: Sizes, axis: int) -> Stencil | None:
+# The caches make equal stencils one object, so that equal axes are worked out once.
+@lru_cache(maxsize=256)
+def shifted(offset: int, step: int = 1, border: PaddingMode = "zeros") -> Stencil:
+    return Stencil(1, step, lambda j: range(j * step + offset, j * step + offset + 1), border)
+
+
+OWN_CELL = Stencil(1, 1, lambda j: range(j, j + 1))
+
+
+@lru_cache(maxsize=256)
+def blocks(cells: int, source_cells: int) -> Stencil:
+    """Each block of `cells` reads a whole block of `source_cells`."""
+    return Stencil(
+        cells,
+        source_cells,
+        lambda j: range(j // cells * source_cells, (j // cells + 1) * source_cells),
+    )
+
+
+def over_blocks(stencil: Stencil, block: int) -> Stencil:
+    """The same, where each cell that it reads stands for a block of cells."""
+
+    def reads(cell: int) -> range:
+        read = stencil.reads(cell)
+        return read and range(read[0] * block, (read[-1] + 1) * block)
+
+    return stencil._replace(step=stencil.step * block, reads=reads)
+
+
+@lru_cache(maxsize=256)
+def resized(
+    ratio: Fraction, mode: Interpolation, alignment: Alignment, antialias: bool = False
+) -> Stencil:
+    """Neighbouring cells lie `ratio` source cells apart."""
+    step, period = ratio.numerator, ratio.denominator
+    # Positions are counted in parts of a source cell, so that they stay whole numbers.
+    parts = 2 * period
+    first = step - period if alignment == "centres" else 0
+    radius = (2 if mode == "cubic" else 1) * (max(2 * step, parts) if antialias else parts)
+
+    def reads(cell: int) -> range:
+        position = first + 2 * step * cell
+        if mode == "nearest":
+            nearest = (position + (0 if alignment == "starts" else period)) // parts
+            return range(nearest, nearest + 1)
+        return range((position - radius) // parts + 1, ceil_div(position + radius, parts))
+
+    return Stencil(period, step, reads)
+
+
+def of_window(plan: Plan, axis: Axis) -> Stencil | None:
     """None where every cell reads the whole source."""
-    sizes, plan = fitted.shape.sizes, fitted.plan
-    if not sizes or layer.op == "reshape" or (plan and plan.adaptive and sizes[axis] == 1):
-        return None
-    if plan:
-        return _of_window(plan, plan.axes[axis])
-    if layer.scale:
-        scale = per_axis(layer.scale, len(sizes), "scale")[axis]
-        if layer.mode == "linear":
-            return Stencil(scale, 1, lambda j: _around(2 * j + 1 - scale, 2 * scale))
-        return Stencil(scale, 1, lambda j: range(j // scale, j // scale + 1))
-    offset = 0
-    if layer.op in MERGES:
-        offset = (source[axis] - sizes[axis]) // 2
-    elif layer.op in ("pad", "crop"):
-        offset = -margins(layer, len(sizes))[axis][0]
-    return Stencil(1, 1, lambda j: range(j + offset, j + offset + 1))
-
-
-def _around(numerator: int, denominator: int) -> range:
-    """The cells on either side of a fractional position; one, if it is whole."""
-    cell, remainder = divmod(numerator, denominator)
-    return range(cell, cell + 1 + (remainder > 0))
-
-
-def _of_window(plan: Plan, axis: Axis) -> Stencil:
     if plan.transposed:
         return Stencil(axis.stride, 1, lambda j: _stamps_on(axis, j))
     if plan.adaptive:
+        if axis.output == 1:
+            return None
         common = gcd(axis.input, axis.output)
         return Stencil(axis.output // common, axis.input // common, lambda j: taps(plan, axis, j))
-    return Stencil(1, axis.stride, lambda j: taps(plan, axis, j))
+    # A pool of 2 is the usual halving, even where the map happens to have 2 cells.
+    is_summary = plan.op == "avg_pool" and axis.span == axis.padded > 2
+    return Stencil(1, axis.stride, lambda j: taps(plan, axis, j), plan.padding_mode, is_summary)
 
 
 def _stamps_on(axis: Axis, cell: int) -> range:

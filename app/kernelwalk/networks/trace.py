@@ -10,9 +10,9 @@ import numpy as np
 
 from kernelwalk.core import limits
 from kernelwalk.core.windows import source_of
-from kernelwalk.networks.analysis import Network
+from kernelwalk.networks.analysis import Analysis
 from kernelwalk.networks.graph import INPUT
-from kernelwalk.networks.stencils import Stencil, stencil
+from kernelwalk.networks.stencils import OWN_CELL, Stencil
 
 Run = tuple[int, int]
 """Neighbouring cells: the first, and the one after the last."""
@@ -40,18 +40,16 @@ def cells_in(runs: Iterable[Run]) -> int:
 
 
 class Tracer:
-    """Nodes go by their index, with −1 for the input. A flat node is the one cell 0."""
+    """Nodes go by their index, with −1 for the input. One without a grid is the cell 0."""
 
-    def __init__(self, network: Network, axis: int) -> None:
+    def __init__(self, network: Analysis, axis: int) -> None:
         self.network, self.axis = network, axis
         self.work = 0
         """Runs handled so far, over all traces."""
         self._started_at = 0
-        self._stencils: dict[tuple[int, int], Stencil | None] = {}
 
     def side(self, index: int) -> int:
-        sizes = self.network.size_of(index)
-        return sizes[self.axis] if sizes else 1
+        return self.network.side(index, self.axis)
 
     def back(
         self, index: int, cells: list[Run], until: Container[int] = ()
@@ -67,11 +65,13 @@ class Tracer:
             if node == INPUT or (node != index and node in until):
                 found[node] = runs
                 continue
-            for source in self.network.nodes[node].sources:
+            analysed = self.network.nodes[node]
+            stencils = analysed.axes[self.axis].stencils
+            for source, reads in zip(analysed.sources, stencils, strict=False):
                 if source not in waiting:
                     waiting[source] = []
                     heappush(latest_first, -source)
-                waiting[source] += self._read(node, source, runs)
+                waiting[source] += self._read(reads, self.side(source), runs)
         return found
 
     def _spend(self, runs: int) -> None:
@@ -79,18 +79,13 @@ class Tracer:
         limits.TRACED_RUNS.check(self.work - self._started_at, "layer")
         limits.FIGURE_RUNS.check(self.work, "layer")
 
-    def _read(self, index: int, source: int, runs: list[Run]) -> list[Run]:
-        node = self.network.nodes[index]
+    def _read(self, reads: Stencil | None, side: int, runs: list[Run]) -> list[Run]:
         self._spend(len(runs) + _COST_OF_A_LAYER)
-        if node.op in ("identity", "norm"):
+        if reads is OWN_CELL:
             return runs
-        if (index, source) not in self._stencils:
-            sizes = self.network.size_of(source)
-            self._stencils[index, source] = stencil(node.layer, node.fitted, sizes, self.axis)
-        reads, side = self._stencils[index, source], self.side(source)
         if reads is None:
             return [(0, side)]
-        mode, real = node.layer.padding_mode or "zeros", []
+        mode, real = reads.border, []
         for run in runs:
             for start, stop in self._under(reads, *run):
                 if start < side and stop > 0:

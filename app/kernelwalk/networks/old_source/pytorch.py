@@ -6,8 +6,8 @@ from math import prod
 from typing import Any
 
 from kernelwalk.core.errors import InputError
-from kernelwalk.networks.source.model import POOLED_STATISTICS, PastedModel
-from kernelwalk.networks.source.syntax import Call
+from kernelwalk.networks.old_source.model import POOLED_STATISTICS, PastedModel
+from kernelwalk.networks.old_source.syntax import Call
 from kernelwalk.spec.base import quoted
 from kernelwalk.spec.layer import Framework
 from kernelwalk.spec.sizes import whole_number

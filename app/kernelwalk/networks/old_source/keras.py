@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from kernelwalk.core.errors import InputError
-from kernelwalk.networks.source.literals import literal
-from kernelwalk.networks.source.model import POOLED_STATISTICS, PastedModel
-from kernelwalk.networks.source.syntax import Call
+from kernelwalk.networks.old_source.literals import literal
+from kernelwalk.networks.old_source.model import POOLED_STATISTICS, PastedModel
+from kernelwalk.networks.old_source.syntax import Call
 from kernelwalk.spec.base import quoted
 from kernelwalk.spec.layer import Framework
 from kernelwalk.spec.sizes import parse_sizes, whole_number

@@ -1,10 +1,10 @@
 """Pasted PyTorch and Keras models, read with `ast` and an allow-list. Nothing is ever run."""
 
 from kernelwalk.core.errors import InputError
-from kernelwalk.networks.source import keras, pytorch
-from kernelwalk.networks.source.literals import at_line
-from kernelwalk.networks.source.model import PastedModel
-from kernelwalk.networks.source.syntax import Call, read_calls
+from kernelwalk.networks.old_source import keras, pytorch
+from kernelwalk.networks.old_source.literals import at_line
+from kernelwalk.networks.old_source.model import PastedModel
+from kernelwalk.networks.old_source.syntax import Call, read_calls
 from kernelwalk.spec.base import quoted
 
 

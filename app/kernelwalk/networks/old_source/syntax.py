@@ -9,7 +9,7 @@ from typing import Any
 
 from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
-from kernelwalk.networks.source.literals import at_line, last_name, literal
+from kernelwalk.networks.old_source.literals import at_line, last_name, literal
 from kernelwalk.spec.base import quoted
 
 _PRINTED_CHILD = re.compile(r"[ \t]*\(([\w.\- ]{1,60})\): (\d{1,9} x )?")

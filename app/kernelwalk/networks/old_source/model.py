@@ -7,7 +7,7 @@ from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Sizes
 from kernelwalk.networks.layer import NetworkLayer
-from kernelwalk.networks.source.syntax import Call
+from kernelwalk.networks.old_source.syntax import Call
 from kernelwalk.spec.layer import Framework
 from kernelwalk.spec.sizes import sizes_text
 

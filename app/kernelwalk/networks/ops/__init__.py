@@ -1,0 +1,59 @@
+"""One rule for each op: its shape or its misfit, its cost, and what a cell reads.
+
+Shapes include the batch. A dimension may be counted from the end, with a negative number.
+"""
+
+from kernelwalk.networks.ops.cells import (
+    elementwise,
+    mix,
+    norm,
+    other_input,
+    reduce,
+    unknown,
+)
+from kernelwalk.networks.ops.layout import (
+    assign,
+    concat,
+    expand,
+    flatten,
+    index,
+    permute,
+    repeat,
+    reshape,
+    roll,
+    split,
+    stack,
+)
+from kernelwalk.networks.ops.products import attention, einsum, embed, linear, matmul, recurrent
+from kernelwalk.networks.ops.windows import pad, pixel_shuffle, pixel_unshuffle, resize, window
+
+__all__ = [
+    "assign",
+    "attention",
+    "concat",
+    "einsum",
+    "elementwise",
+    "embed",
+    "expand",
+    "flatten",
+    "index",
+    "linear",
+    "matmul",
+    "mix",
+    "norm",
+    "other_input",
+    "pad",
+    "permute",
+    "pixel_shuffle",
+    "pixel_unshuffle",
+    "recurrent",
+    "reduce",
+    "repeat",
+    "reshape",
+    "resize",
+    "roll",
+    "split",
+    "stack",
+    "unknown",
+    "window",
+]
