@@ -170,8 +170,8 @@ def network(json: AsJson = False, **fields: Any) -> None:
                 row.label,
                 times(row.output),
                 *(f"{n:,}" for n in (row.out_channels, row.parameters, row.multiply_adds)),
-                times(row.receptive_field),
-                " × ".join(f"{n:g}" for n in row.jump),
+                times(row.receptive_field or []),
+                " × ".join(f"{n:g}" for n in row.jump or []),
             )
             for row in answer.layers
         ]

@@ -71,7 +71,7 @@ class Network:
     @property
     def text(self) -> str:
         """Every layer in the text form, to change and give back as `layers`."""
-        return self._report.text
+        return self._report.text or ""
 
     def figure(self, **options: Unpack[NetworkFigureOptions]) -> Figure:
         given = {name: getattr(self._spec, name) for name in self._spec.model_fields_set}

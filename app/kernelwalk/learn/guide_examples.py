@@ -244,5 +244,7 @@ class NetworkExample:
         self.layers, self.parameters = found.layers, found.parameters
         self.problem = found.problem.message if found.problem else ""
         self.sizes = [InkedSize(row.output[-1], "output") for row in found.layers if row.output]
-        self.receptive_fields = [row.receptive_field[-1] for row in found.layers]
-        self.jumps = [row.jump[-1] for row in found.layers]
+        self.receptive_fields = [
+            row.receptive_field[-1] for row in found.layers if row.receptive_field
+        ]
+        self.jumps = [row.jump[-1] for row in found.layers if row.jump]

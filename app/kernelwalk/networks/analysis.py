@@ -76,6 +76,10 @@ class Analysis:
         counted = self.graph.parameters
         return sum(node.parameters for node in self.nodes) if counted is None else counted
 
+    def field(self, index: int, axis: int) -> int:
+        """The receptive field of a node that has one."""
+        return 1 if index == INPUT else (self.nodes[index].receptive_field or ())[axis]
+
     def side(self, index: int, axis: int) -> int:
         """The cells of a node along an axis of the input."""
         return self.input[axis] if index == INPUT else self.nodes[index].axes[axis].side

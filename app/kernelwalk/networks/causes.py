@@ -103,7 +103,9 @@ def _strides(
             cause, what = number, f"took {before[0]:,} to {after[0]:,} on one branch alone"
         if (plan := node.plan) and not plan.adaptive and plan.rank == len(short.sizes):
             jumps = zip(fields.of[_index(short)], fields.of[_index(long)], strict=True)
-            strides = [a.stride * b.jump / c.jump for a, (c, b) in zip(plan.axes, jumps, strict=False)]
+            strides = [
+                a.stride * b.jump / c.jump for a, (c, b) in zip(plan.axes, jumps, strict=False)
+            ]
             if all(stride.denominator == 1 for stride in strides):
                 fixes.append(Fix(layer=number, fields={"stride": sizes_text(map(int, strides))}))
     if cause is None:

@@ -76,7 +76,7 @@ def _rewire(readers: Sequence[_Wired], old: _Wired | None, new: _Wired | None) -
 
 
 def _written(wired: list[_Wired]) -> Layers:
-    """`from` is written where a layer reads other than the one before, and what it names is named."""
+    """`from` is written where it is needed, and the layers that it names keep their names."""
     before: list[_Wired | None] = [None, *wired]
     explicit = [item for item, last in zip(wired, before, strict=False) if item.sources != [last]]
     named = {source for item in explicit for source in item.sources}

@@ -67,7 +67,10 @@ class Fields:
 
     def _start(self, node: Node) -> list[AxisField]:
         first = self._graph.input
-        if node.op == "input" and (node.output.grid, node.output.sizes) == (first.grid, first.sizes):
+        if node.op == "input" and (node.output.grid, node.output.sizes) == (
+            first.grid,
+            first.sizes,
+        ):
             return self.of[INPUT]
         return [AxisField((), Fraction(1), _NO_PATH, _NO_PATH)] * len(self.of[INPUT])
 
@@ -123,7 +126,7 @@ class Fields:
             return AxisField(track, jump, None, None, stencils)
         return AxisField(track, jump, self._span(full, side), self._span(local, side), stencils)
 
-    def _span(self, sources: list[tuple[Span, Stencil | None, int]], side: int) -> Span:
+    def _span(self, sources: Sequence[tuple[Span, Stencil | None, int]], side: int) -> Span:
         """Worked out once where axes are alike, or the local field is the full one."""
         if not sources:
             return _NO_PATH
@@ -181,5 +184,3 @@ def _is_exact(sources: list[tuple[AxisField, Followed]]) -> bool:
         before.local is _NO_PATH or (after.is_exact and (after.stencil or OWN_CELL).is_exact)
         for before, after in sources
     )
-
-

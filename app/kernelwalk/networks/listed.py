@@ -24,6 +24,7 @@ from kernelwalk.networks.graph import (
 from kernelwalk.networks.layer import MERGES, WINDOW_FIELDS, NetworkLayer
 from kernelwalk.networks.links import Link, linked, unread
 from kernelwalk.networks.model import Fix, Model, read_input
+from kernelwalk.networks.ops.cells import spreads
 from kernelwalk.networks.ops.shapes import expect_channels, unjoinable
 from kernelwalk.networks.presets import PRESETS
 from kernelwalk.networks.spec import NetworkSpec, in_layer
@@ -150,7 +151,11 @@ def _merge(layer: NetworkLayer, sources: list[Tensor]) -> Tensor:
     gate = {1} if layer.op == "multiply" else set()
     if len({x.channels for x in sources} - gate) > 1:
         raise unjoinable(layer.op, sources, [1])
-    return ops.elementwise(layer.op, *sources, center_crop=crop)
+    merged, graph = ops.elementwise(layer.op, *sources, center_crop=crop), current_graph()
+    if spreads(graph.nodes[-1]):
+        name, sizes = graph.scope.path, times(merged.sizes)
+        graph.notes.append(f"{name} spreads a map of one cell over {sizes}, by broadcasting.")
+    return merged
 
 
 def _reshape(layer: NetworkLayer, x: Tensor, rank: int) -> Tensor:

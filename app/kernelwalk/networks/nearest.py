@@ -3,6 +3,7 @@
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Sizes
 from kernelwalk.networks.graph import Graph, MisfitError
+from kernelwalk.networks.ops.cells import spreads
 from kernelwalk.networks.model import Model
 
 _BUDGET = 6_000
@@ -25,14 +26,21 @@ class _Search:
 
     def start(self, graph: Graph) -> Sizes | None:
         sizes, hopeless = self.model.input, "more" if self.step < 0 else "fewer"
+        failed = set()
         try:
             while misfit := graph.misfit:
+                failed.add(len(graph.nodes))
                 if not self._axes(misfit) or misfit.wants == hopeless or self.spent > _BUDGET:
                     return None
                 sizes, graph = self._past(sizes, graph, misfit)
         except InputError:
             return None
-        return sizes
+        # A branch that has shrunk to one cell fits by broadcasting, which is not what was meant.
+        return (
+            None
+            if any(spreads(node) for node in graph.nodes if node.output.node in failed)
+            else sizes
+        )
 
     def _axes(self, misfit: MisfitError) -> Sizes:
         rank = len(self.model.input)

@@ -39,7 +39,9 @@ def explain(model: Model, graph: Graph, names: list[str], fields: Fields) -> Pro
     place = f"{names[index]}, line {line}" if line else names[index]
     sentences = [f"Layer {index + 1} ({place}) does not fit: {misfit.reason}."]
     if found.cause is not None:
-        sentences.append(f"{found.lead} layer {found.cause + 1} ({names[found.cause]}) {found.what}.")
+        sentences.append(
+            f"{found.lead} layer {found.cause + 1} ({names[found.cause]}) {found.what}."
+        )
     inputs = nearest_inputs(model, graph) if found.input_matters else []
     if inputs:
         subject = "inputs that work are" if len(inputs) > 1 else "input that works is"

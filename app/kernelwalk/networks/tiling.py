@@ -126,9 +126,9 @@ def _grows(node: AnalysedNode, grown: Sizes, alignment: list[int]) -> bool:
     shape = node.node.output.shape
     for axis, block in zip(node.axes, alignment, strict=True):
         pattern, (dim, _, size) = _pattern(axis), axis.track[0]
-        if len(axis.track) == 1 and size == shape[dim] > 1:
-            if grown[dim] - size != Fraction(block * len(pattern.spans), pattern.shift):
-                return False
+        growth = Fraction(block * len(pattern.spans), pattern.shift)
+        if len(axis.track) == 1 and size == shape[dim] and grown[dim] - size != growth:
+            return False
     return True
 
 

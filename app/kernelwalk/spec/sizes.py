@@ -48,7 +48,7 @@ def _unwrapped(text: str) -> str:
     return wrapped[1].strip() if wrapped else text
 
 
-def _per_axis(value: Any, field: str) -> list[Any]:
+def _per_axis(value: Any, field: str, most: int = 3) -> list[Any]:
     if isinstance(value, str):
         if len(value) > _LONGEST_TEXT:
             return [value]
@@ -57,7 +57,7 @@ def _per_axis(value: Any, field: str) -> list[Any]:
     else:
         value = value.tolist() if isinstance(value, np.ndarray) and value.size < 9 else value
         parts = list(value) if isinstance(value, list | tuple) else [value]
-    if not 1 <= len(parts) <= 3:
+    if not 1 <= len(parts) <= most:
         raise InputError(
             field,
             f"{field} has {len(parts)} sizes, but takes 1 to 3, one per spatial axis, as in 6x5. "
@@ -70,10 +70,10 @@ def _per_axis(value: Any, field: str) -> list[Any]:
     return parts
 
 
-def parse_sizes(value: Any, field: str, least: int) -> Sizes:
+def parse_sizes(value: Any, field: str, least: int, most: int = 3) -> Sizes:
     if isinstance(value, str) and _PLAIN_SIZES.fullmatch(value):  # a third of a shape's time
         return tuple(map(int, value.split("x")))
-    parts = _per_axis(value, field)
+    parts = _per_axis(value, field, most)
     if isinstance(value, str) and any(re.fullmatch(r"0[0-9]{2}", part) for part in parts):
         raise InputError(field, f"{quoted(value)} is ambiguous: leave out thousands separators.")
     try:

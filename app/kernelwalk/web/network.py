@@ -61,11 +61,11 @@ def _context(sent: dict[str, Any], known: dict[str, Any]) -> dict[str, Any]:
         "open_layer": index,
         "traced": layer,
         "axis": axis,
-        "axes": AXIS_NAMES[len(graph.input.sizes)] if graph else (),
+        "axes": AXIS_NAMES[len(graph.input)] if graph else (),
         "presets": PRESETS,
         "preset": preset if preset in PRESETS else None,
         "frameworks": FRAMEWORK_NAMES,
-        "supplied_input": sizes_text(graph.input.sizes, collapse=False) if graph else "32x32",
+        "supplied_input": sizes_text(graph.input, collapse=False) if graph else "32x32",
         "query": query_of(state.drawn),
     }
 

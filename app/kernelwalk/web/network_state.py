@@ -6,15 +6,18 @@ message, and the network stays as it was.
 """
 
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from kernelwalk.core.errors import InputError
 from kernelwalk.figures.views.network.field import NetworkFigureSpec, traced
 from kernelwalk.networks import editing
-from kernelwalk.networks.analysis import Network, analyse
-from kernelwalk.networks.graph import Graph, graph_of, linked
+from kernelwalk.networks.analysis import Analysis, analyse_model
+from kernelwalk.networks.front_ends import model_of
 from kernelwalk.networks.layer import NetworkLayer
+from kernelwalk.networks.links import linked
+from kernelwalk.networks.listing import links_of
+from kernelwalk.networks.model import Model
 from kernelwalk.networks.spec import DEFINITIONS, NetworkSpec
 from kernelwalk.networks.text import layers_text
 from kernelwalk.spec.sizes import sizes_text
@@ -44,8 +47,8 @@ def _lines(text: str) -> list[str]:
 @dataclass
 class State:
     fields: Fields
-    graph: Graph | None = None
-    network: Network | None = None
+    graph: Model | None = None
+    network: Analysis | None = None
     error: InputError | None = None
     """Why there is no network."""
     refusals: dict[str, str] = field(default_factory=dict)
@@ -74,8 +77,10 @@ class State:
         self.graph = self.network = self.error = None
         try:
             spec = _spec(self.fields)
-            self.graph = graph_of(spec)
-            self.network = analyse(spec)
+            self.graph = model = model_of(spec)
+            self.network = analyse_model(model)
+            links = links_of(self.network) or ()
+            self.graph = replace(model, input=self.network.input, links=links)
         except InputError as error:
             self.error = error
 
@@ -92,8 +97,8 @@ class State:
     def _use_layers(self, text: str) -> None:
         around = {k: v for k, v in self.fields.items() if k in NetworkSpec.known - {*DEFINITIONS}}
         if graph := self.graph:  # what a preset or the code supplied
-            around.setdefault("input", sizes_text(graph.input.sizes, collapse=False))
-            around |= {"in_channels": str(graph.input.channels)} if graph.input.channels > 1 else {}
+            around.setdefault("input", sizes_text(graph.input, collapse=False))
+            around |= {"in_channels": str(graph.in_channels)} if graph.in_channels > 1 else {}
             around |= {"framework": graph.framework} if graph.framework else {}
         self._become({"input": _OPENING["input"], **around, "layers": text})
 
@@ -105,7 +110,7 @@ class State:
             if error.where != ("input",) or not error.fix:
                 raise
             usual = error.fix["input"]
-        sizes = self.graph.input.sizes if self.graph else ()
+        sizes = self.graph.input if self.graph else ()
         same_rank = len(sizes) == usual.count("x") + 1
         size = sizes_text(sizes, collapse=False) if same_rank else usual
         return self._become({"source": source, "input": size})

@@ -4,8 +4,8 @@ from typing import NamedTuple, get_args
 
 from kernelwalk.core.plan import PaddingMode, times
 from kernelwalk.networks.editing import editable_fields
-from kernelwalk.networks.graph import Link
 from kernelwalk.networks.layer import FIELDS_OF, NetworkOp
+from kernelwalk.networks.links import Link
 from kernelwalk.networks.report import LayerReport, NetworkReport
 from kernelwalk.web.network_state import State
 
@@ -50,7 +50,7 @@ def _per_axis(numbers: list[int] | list[int | float]) -> str:
 def _figures(layer: LayerReport) -> list[str]:
     costs = [f"{n:,}" if n else "" for n in (layer.parameters, layer.multiply_adds)]
     shape = times([layer.out_channels, *layer.output])
-    return [shape, *costs, _per_axis(layer.receptive_field), _per_axis(layer.jump)]
+    return [shape, *costs, _per_axis(layer.receptive_field or []), _per_axis(layer.jump or [])]
 
 
 def table_rows(state: State, answer: NetworkReport | None) -> list[TableRow]:

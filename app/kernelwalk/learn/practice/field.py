@@ -98,7 +98,7 @@ class FieldQuestion(Question):
         return {"layers": "; ".join(stage.text for stage in self.stages), "input": str(size)}
 
     def solve(self) -> Answer:
-        return analyse(NetworkSpec.parse(self._network())).nodes[-1].receptive_field * 2
+        return (analyse(NetworkSpec.parse(self._network())).nodes[-1].receptive_field or ()) * 2
 
     def _jumps(self) -> list[int]:
         """How many input cells apart the cells are that each layer reads, and then the outputs."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from kernelwalk.networks.graph import CELL_FOR_CELL, Along, Tensor, record
+from kernelwalk.networks.graph import CELL_FOR_CELL, Along, Node, Tensor, record
 from kernelwalk.networks.ops.shapes import broadcast, centred, dim_of, leading, spread, without
 
 
@@ -30,6 +30,13 @@ def elementwise(kind: str, *operands: Tensor, center_crop: bool = False, **setti
     return record(
         op, operands, shape, readings, kind=kind, channel_dim=channel_dim, attributes=settings
     )
+
+
+def spreads(node: Node) -> bool:
+    """Whether it broadcasts one layer's cells over another's larger grid."""
+    if node.op not in ("add", "multiply", "combine") or node.attributes.get("center_crop"):
+        return False
+    return len({x.sizes for x in node.inputs if x.node is not None}) > 1
 
 
 def norm(

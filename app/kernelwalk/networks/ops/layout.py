@@ -140,7 +140,9 @@ def assign(x: Tensor, keys: Sequence[Key], value: Tensor) -> Tensor:
     shape = broadcast("assign", [value, part], [part.shape, value.shape])
     if shape[len(shape) - part.rank :] != part.shape:
         raise misfit("assign", [x, value], f"it writes {shown(value)} into {shown(part)}")
-    places = [(dim, key) for dim, key in enumerate(k for k in _spelled_out(x, keys) if k is not None)]
+    places = [
+        (dim, key) for dim, key in enumerate(k for k in _spelled_out(x, keys) if k is not None)
+    ]
     slices = [(dim, range(x.shape[dim])[key]) for dim, key in places if isinstance(key, slice)]
     stencils: dict[int, Stencil | None] = dict.fromkeys(range(value.rank))
     dims: list[int | None] = [None] * value.rank

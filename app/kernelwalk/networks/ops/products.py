@@ -123,8 +123,10 @@ def attention(
     """
     tensors = [query, key, value]
     token_dim = dim_of("attention", query, token_dim)
-    if len({x.rank for x in tensors}) > 1 or key.shape[token_dim] != value.shape[token_dim] or (
-        not weights and query.shape[-1] != key.shape[-1]
+    if (
+        len({x.rank for x in tensors}) > 1
+        or key.shape[token_dim] != value.shape[token_dim]
+        or (not weights and query.shape[-1] != key.shape[-1])
     ):
         shapes = ", ".join(map(shown, tensors))
         raise misfit("attention", tensors, f"its query, key and value are {shapes}")

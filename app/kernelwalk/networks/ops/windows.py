@@ -151,14 +151,15 @@ def resize(
         reason = f"it leaves nothing of {shown(x)}"
         raise misfit("upsample", [x], reason, axes=(0, 1, 2), wants="more")
     limits.SIZE.check(max(sizes), "op", _SMALLER)
-    shape, along = list(x.shape), {}
+    shape = list(x.shape)
+    along: dict[int, Stencil | None] = {}
     for n, dim in enumerate(dims):
         shape[dim] = sizes[n]
         plain = 1 / Fraction(scales[n]) if scales else Fraction(x.shape[dim], sizes[n])
         ratio = plain = plain.limit_denominator(limits.SIZE.most)
         if alignment == "corners":
             ratio = Fraction(x.shape[dim] - 1, max(sizes[n] - 1, 1))
-        if x.shape[dim] == 1 and not scales or not ratio:
+        if (x.shape[dim] == 1 and not scales) or not ratio:
             along[dim] = None
         elif ratio.denominator > _LONGEST_PERIOD and ratio.numerator > 1:
             near = plain.limit_denominator(16) or Fraction(1, round(1 / plain))

@@ -16,8 +16,13 @@ from kernelwalk.figures.options import Look
 from kernelwalk.figures.scene import Item, Mark, Overlay, Scene
 from kernelwalk.figures.views.network.cell_row import Polygon, is_thread, ribbon
 from kernelwalk.figures.views.network.layout import Diagram
-from kernelwalk.figures.views.network.rows import LayerRow, last_worth_tracing, rows_of
-from kernelwalk.networks.analysis import Network
+from kernelwalk.figures.views.network.rows import (
+    LayerRow,
+    is_traceable,
+    last_worth_tracing,
+    rows_of,
+)
+from kernelwalk.networks.analysis import Analysis
 from kernelwalk.networks.graph import INPUT
 from kernelwalk.networks.layer import LayerName
 from kernelwalk.networks.spec import NetworkSpec
@@ -43,7 +48,7 @@ class NetworkFigureSpec(Look, NetworkSpec):
     )
 
 
-def traced(spec: NetworkFigureSpec, network: Network) -> tuple[int, int]:
+def traced(spec: NetworkFigureSpec, network: Analysis) -> tuple[int, int]:
     """The node whose cells the steps walk, and the axis."""
     last_axis = len(network.input) - 1
     axis = last_axis if spec.axis is None else spec.axis
@@ -56,7 +61,11 @@ def traced(spec: NetworkFigureSpec, network: Network) -> tuple[int, int]:
     if spec.layer not in names:
         message = f"No layer that fits is named {quoted(spec.layer)}."
         raise InputError("layer", f"{message} The last are {', '.join(names[-6:])}.", {"layer": ""})
-    return names.index(spec.layer) - 1, axis
+    index = names.index(spec.layer) - 1
+    if index != INPUT and not is_traceable(network.nodes[index]):
+        message = f"It is not known which input cells {quoted(spec.layer)} reads."
+        raise InputError("layer", message, {"layer": ""})
+    return index, axis
 
 
 def _middle(side: int, count: int) -> range:
@@ -162,7 +171,7 @@ def _note(tracer: Tracer, rows: list[LayerRow], shown: dict[int, range], width: 
     return " · ".join(parts)
 
 
-def network_scene(spec: NetworkFigureSpec, network: Network) -> Scene:
+def network_scene(spec: NetworkFigureSpec, network: Analysis) -> Scene:
     last, axis = traced(spec, network)
     tracer, rows, width = Tracer(network, axis), rows_of(network, last, axis), spec.layout_width
     tracing = _Tracing(tracer, rows)
@@ -177,7 +186,7 @@ def network_scene(spec: NetworkFigureSpec, network: Network) -> Scene:
         )
         for row in reversed(rows)
     ]
-    field = 1 if last == INPUT else network.nodes[last].receptive_field[axis]
+    field = network.field(last, axis)
     description = (
         f"A network as rows of cells, from an input of {tracer.side(INPUT):,} through "
         f"{counted(last + 1, 'layer')} to {tracer.side(last):,} in "

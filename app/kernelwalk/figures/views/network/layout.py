@@ -47,8 +47,7 @@ class Diagram:
         self._narrow = width < 520
         self.pitch = min(max(_ROWS_HEIGHT // len(rows), 23), 56 if self._narrow else 84)
         self._size = 14 if self.pitch >= _TWO_LINES and not self._narrow else 12.5
-        nodes, axis = tracer.network.nodes, tracer.axis
-        fields = [1, *(nodes[row.node].receptive_field[axis] for row in rows[1:])]
+        fields = [tracer.network.field(row.node, tracer.axis) for row in rows]
         self._columns = {
             "cells": [_number(tracer.side(row.node)) for row in rows],
             "field": [_number(field) for field in fields],

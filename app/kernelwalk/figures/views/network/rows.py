@@ -3,12 +3,12 @@
 from itertools import accumulate
 from typing import NamedTuple
 
-from kernelwalk.networks.analysis import Network, Node
+from kernelwalk.networks.analysis import AnalysedNode, Analysis
 from kernelwalk.networks.graph import INPUT
-from kernelwalk.networks.report import label
+from kernelwalk.networks.labels import label
 
 MOST_ROWS = 20
-_KEEPS_CELLS = ("identity", "norm")
+_KEEPS_CELLS = ("identity", "norm", "permute")
 
 
 class LayerRow(NamedTuple):
@@ -21,32 +21,40 @@ class LayerRow(NamedTuple):
     """The rows, by node, whose cells come here past other layers."""
 
 
-def last_worth_tracing(network: Network, axis: int) -> int:
+def is_traceable(node: AnalysedNode) -> bool:
+    return all(axis.full and axis.full.reach for axis in node.axes) and bool(node.sources)
+
+
+def last_worth_tracing(network: Analysis, axis: int) -> int:
     """The last layer with a grid of its own. A global pool's one cell simply sees everything."""
     for index, node in reversed(list(enumerate(network.nodes))):
-        is_global = node.plan and node.plan.adaptive and node.output[axis] == 1
-        if node.output and node.op not in _KEEPS_CELLS and not is_global:
+        is_global = node.plan and node.plan.adaptive and node.axes[axis].side == 1
+        has_grid = node.output and node.axes[axis].track and node.op != "reduce"
+        if has_grid and is_traceable(node) and node.op not in _KEEPS_CELLS and not is_global:
             return index
     return INPUT
 
 
-def _span(node: Node, axis: int) -> int:
-    return node.plan.axes[axis].span if node.plan and not node.plan.adaptive else 0
+def _span(node: AnalysedNode, axis: int) -> int:
+    plan = node.plan
+    return plan.axes[axis].span if plan and not plan.adaptive and axis < plan.rank else 0
 
 
-def _sources(nodes: tuple[Node, ...]) -> dict[int, list[int]]:
+def _sources(nodes: tuple[AnalysedNode, ...]) -> dict[int, list[int]]:
     """Of each node that moves cells, and of the last; seen through those that do not."""
     origin, sources = {INPUT: INPUT}, {}
     for index, node in enumerate(nodes):
-        origin[index] = index
+        earlier = sorted({origin[source] for source in node.sources if source in origin})
+        if not earlier:  # the first input does not reach it
+            continue
         if node.op in _KEEPS_CELLS and index < len(nodes) - 1:
-            origin[index] = origin[node.sources[0]]
+            origin[index] = earlier[0]
         else:
-            sources[index] = sorted({origin[source] for source in node.sources})
+            origin[index], sources[index] = index, earlier
     return sources
 
 
-def _chosen(network: Network, sources: dict[int, list[int]], axis: int) -> set[int]:
+def _chosen(network: Analysis, sources: dict[int, list[int]], axis: int) -> set[int]:
     """Whole ranks of importance, as many as fit, so that repeated blocks are all drawn alike."""
     readers, passing = dict.fromkeys([INPUT, *sources], 0), [0] * (len(network.nodes) + 1)
     for index, earlier in sources.items():
@@ -58,7 +66,7 @@ def _chosen(network: Network, sources: dict[int, list[int]], axis: int) -> set[i
     ranks: list[list[int]] = [[], [], [], []]
     for index in list(sources)[:-1]:
         node = network.nodes[index]
-        source = node.sources[0]
+        source = sources[index][0]
         resizes = node.jump[axis] != (1 if source == INPUT else network.nodes[source].jump[axis])
         if readers[index] != 1 or len(sources[index]) > 1:
             ranks[0].append(index)
@@ -76,7 +84,7 @@ def _chosen(network: Network, sources: dict[int, list[int]], axis: int) -> set[i
     return chosen
 
 
-def rows_of(network: Network, last: int, axis: int) -> list[LayerRow]:
+def rows_of(network: Analysis, last: int, axis: int) -> list[LayerRow]:
     nodes = network.nodes[: last + 1]
     sources = _sources(nodes)
     chosen = _chosen(network, sources, axis)
@@ -94,6 +102,8 @@ def rows_of(network: Network, last: int, axis: int) -> list[LayerRow]:
         telling = node
         if len(earlier) > 1 or _span(node, axis) == 1:  # its own label would not explain its field
             telling = max([node, *folded], key=lambda other: _span(other, axis))
-        rows.append(LayerRow(index, node.name, label(telling), len(folded), tuple(sorted(skips))))
+        rows.append(
+            LayerRow(index, node.name, label(telling.node), len(folded), tuple(sorted(skips)))
+        )
         folded = []
     return rows
