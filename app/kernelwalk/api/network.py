@@ -21,6 +21,10 @@ class NetworkFields(TypedDict, total=False):
     layers: str | Sequence[Mapping[str, Any]]
     preset: str
     source: str
+    entry: str
+    model: Any
+    other_inputs: Any
+    sample_rate: float
 
 
 class NetworkFigureOptions(LookOptions, total=False):

@@ -105,11 +105,17 @@ class Fields:
         understood: bool,
     ) -> AxisField:
         side, jumps, full, local = tracks.side(track), [], [], []
+        # Features have no neighbours, so a flat tensor counts as one cell.
+        is_flat = all(x.rank < 3 for x in node.inputs if x.node is not None)
         for axis, stencil in zip(before, stencils, strict=True):
             if axis.full is _NO_PATH:
                 continue
             if stencil is None or (node.op == "upsample" and stencil is not OWN_CELL):
-                jumps.append(axis.jump * max(axis.side, 1) / max(side, 1))
+                jumps.append(
+                    axis.jump
+                    * (1 if is_flat else max(axis.side, 1))
+                    / (1 if node.output.rank < 3 else max(side, 1))
+                )
             elif stencil.step == stencil.period:
                 jumps.append(axis.jump)
             else:

@@ -36,6 +36,7 @@ class Tensor:
     """Those that a constant is made from."""
     load: Callable[[], Any] | None = None
     """Gives a constant's numbers, where the front end has them."""
+    is_by_product: bool = False
 
     @property
     def rank(self) -> int:
@@ -71,7 +72,7 @@ class Along(NamedTuple):
     """The dimensions that a norm takes statistics over."""
 
 
-Reading = Along | Literal["reshaped", "unknown"]
+Reading = Along | Literal["reshaped", "whole", "unknown"]
 CELL_FOR_CELL = Along()
 
 
@@ -217,13 +218,16 @@ def record(
         return Tensor(shape, channel_dim, weights=tuple(weights))
     graph.limit.check(len(graph.nodes) + 1, "layers")
     output = Tensor(shape, channel_dim, len(graph.nodes))
-    rest = [_whole(x) for x in inputs[len(readings) :]]
+    readings = [
+        readings[n] if n < len(readings) and not x.is_by_product else "whole"
+        for n, x in enumerate(inputs)
+    ]
     graph.nodes.append(
         Node(
             op,
             kind or op,
             tuple(inputs),
-            (*readings, *rest),
+            tuple(readings),
             output,
             attributes or {},
             graph.scope,
@@ -234,12 +238,6 @@ def record(
         )
     )
     return output
-
-
-def _whole(x: Tensor) -> Along:
-    if x.node is None:
-        return CELL_FOR_CELL
-    return Along(dict.fromkeys(range(x.rank)), [None] * x.rank)
 
 
 def misfit(op: str, inputs: Sequence[Tensor], reason: str, **details: Any) -> MisfitError:

@@ -45,8 +45,12 @@ class Model:
     """The layers, if the network was given as layers."""
     cost_of_a_layer: int = 1
     """How much longer a layer takes to trace than one from a list."""
+    traced: Graph | None = None
+    """The trace at `input`, if the front end has made it already."""
 
     def trace(self, sizes: Sizes | None = None) -> Graph:
+        if self.traced and not sizes:
+            return self.traced
         graph = Graph(self.framework, input=self._input_of(sizes or self.input))
         with recording(graph):
             try:

@@ -3,8 +3,8 @@
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Sizes
 from kernelwalk.networks.graph import Graph, MisfitError
-from kernelwalk.networks.ops.cells import spreads
 from kernelwalk.networks.model import Model
+from kernelwalk.networks.ops.cells import spreads
 
 _BUDGET = 6_000
 """Of layers traced in each direction: about a tenth of a second."""

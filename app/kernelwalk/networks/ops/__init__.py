@@ -4,6 +4,7 @@ Shapes include the batch. A dimension may be counted from the end, with a negati
 """
 
 from kernelwalk.networks.ops.cells import (
+    by_product,
     elementwise,
     mix,
     norm,
@@ -25,11 +26,20 @@ from kernelwalk.networks.ops.layout import (
     stack,
 )
 from kernelwalk.networks.ops.products import attention, einsum, embed, linear, matmul, recurrent
-from kernelwalk.networks.ops.windows import pad, pixel_shuffle, pixel_unshuffle, resize, window
+from kernelwalk.networks.ops.windows import (
+    pad,
+    patches,
+    pixel_shuffle,
+    pixel_unshuffle,
+    resize,
+    stamps,
+    window,
+)
 
 __all__ = [
     "assign",
     "attention",
+    "by_product",
     "concat",
     "einsum",
     "elementwise",
@@ -43,6 +53,7 @@ __all__ = [
     "norm",
     "other_input",
     "pad",
+    "patches",
     "permute",
     "pixel_shuffle",
     "pixel_unshuffle",
@@ -54,6 +65,7 @@ __all__ = [
     "roll",
     "split",
     "stack",
+    "stamps",
     "unknown",
     "window",
 ]

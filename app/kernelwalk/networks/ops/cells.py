@@ -83,6 +83,11 @@ def unknown(kind: str, inputs: Sequence[Tensor], shape: Sequence[int]) -> Tensor
     )
 
 
+def by_product(x: Tensor, shape: Sequence[int]) -> Tensor:
+    """A second result of x's layer, such as its last state. It is no row, and reads all of x."""
+    return Tensor(tuple(shape), len(shape) - 1, x.node, is_by_product=True)
+
+
 def other_input(shape: Sequence[int], channel_dim: int = 1) -> Tensor:
     """An input after the first. If it has the first one's grid, its cells count as that one's."""
     return record("input", [], shape, channel_dim=channel_dim)

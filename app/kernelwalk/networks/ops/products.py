@@ -113,6 +113,7 @@ def attention(
     key: Tensor,
     value: Tensor,
     *weights: Tensor,
+    mask: Tensor | None = None,
     token_dim: int = -2,
     out_features: int | None = None,
     projections: int = 0,
@@ -142,7 +143,7 @@ def attention(
     pairs = prod(shape[:last]) * key.shape[token_dim]
     return record(
         "attention",
-        [*tensors, *weights],
+        [*tensors, *weights, *([mask] if mask else [])],
         shape,
         [reading(last), reading(token_dim, last), reading(token_dim, last)],
         channel_dim=last,

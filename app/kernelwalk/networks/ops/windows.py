@@ -1,18 +1,29 @@
 """Ops that slide over a grid, or change its size. Convolutions and pools are the core's."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
-from math import floor
+from math import floor, prod
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
-from kernelwalk.core.plan import PaddingMode, Plan, Sizes, times
+from kernelwalk.core.plan import Axis, PaddingMode, Plan, Sizes, times
 from kernelwalk.networks import stencils
-from kernelwalk.networks.graph import Along, Tensor, current_graph, misfit, record
+from kernelwalk.networks.graph import (
+    INPUT,
+    Along,
+    Graph,
+    Tensor,
+    current_graph,
+    misfit,
+    record,
+    recording,
+)
+from kernelwalk.networks.ops.layout import flatten
 from kernelwalk.networks.ops.shapes import dim_of, expect_channels, shown
 from kernelwalk.networks.stencils import Alignment, Interpolation, Stencil
 from kernelwalk.spec.layer import LayerSpec
@@ -168,6 +179,33 @@ def resize(
             along[dim] = stencils.resized(ratio, mode, alignment, antialias)
     attributes = {"dims": dims, "scales": scales, "mode": mode, "alignment": alignment}
     return record("upsample", [x], shape, [Along(along)], attributes=attributes)
+
+
+def stamps(kernel: int, stride: int, crop: int) -> Stencil | None:
+    """What a cell reads where each input cell spreads over a window, as in an unpooling."""
+    axis = Axis(1, 1, kernel, stride, before=crop)
+    return stencils.of_window(Plan("conv_transpose", (axis,)), axis)
+
+
+def patches(x: Tensor, kernel: Sizes, stride: Sizes, dilation: Sizes, padding: Sizes) -> Tensor:
+    """Each window's cells as channels, and the windows in a row (im2col)."""
+    graph = current_graph()
+    with recording(Graph(None, line=graph.line, scope=graph.scope)) as trial:
+        sizes = {"kernel": kernel, "stride": stride, "dilation": dilation}
+        pairs = tuple(zip(padding, padding, strict=True))
+        pooled = window(
+            "max_pool",
+            replace(x, node=INPUT),
+            rank=len(kernel),
+            padding=pairs,
+            channels_last=False,
+            expects=None,
+            **sizes,
+        )
+    shape = list(pooled.shape)
+    shape[pooled.channel_dim] *= prod(kernel)
+    grid = record("unfold", [x], shape, trial.nodes[0].readings, channel_dim=pooled.channel_dim)
+    return flatten(grid, -len(kernel))
 
 
 def _blocks(op: str, x: Tensor, factor: int, channels_last: bool) -> tuple[int, Sizes]:
