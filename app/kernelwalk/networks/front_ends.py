@@ -12,9 +12,10 @@ def model_of(spec: NetworkSpec) -> Model:
     if spec.layers:
         return layers_model(spec)
     if spec.source:
-        from kernelwalk.networks.pasted import source_model
+        from kernelwalk.networks import old_pasted
+        from kernelwalk.networks.pasted.source import is_keras, source_model
 
-        return source_model(spec)
+        return old_pasted.source_model(spec) if is_keras(spec.source) else source_model(spec)
     return _given_model(spec)
 
 

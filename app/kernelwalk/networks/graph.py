@@ -83,6 +83,8 @@ class Scope:
     path: str
     kind: str = ""
     is_leaf: bool = False
+    argument: Callable[[str], Any] | None = None
+    """In pasted code: where the layer is given one of its fields, for an edit."""
 
 
 class Node(NamedTuple):
@@ -119,6 +121,8 @@ class MisfitError(Exception):
     """Fields of the layer that would fit, as in the text form."""
     since: str = ""
     """The sum behind the fix."""
+    argument: Any = None
+    """In pasted code: where a function is given what the fix changes."""
 
 
 @dataclass(eq=False)

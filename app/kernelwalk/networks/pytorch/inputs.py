@@ -31,11 +31,13 @@ def with_input(
 ) -> Model:
     """The first reading of the input that fits, or else the one that gets furthest."""
     guesses, refusal = [], None
+    if example and not spec.input and len(example) > 1:  # the code has tried it on this shape
+        guesses.append(_Guess(example[2:], example[1], "channels_first" if example[2:] else "flat"))
     try:
-        guesses += _likely(spec.input or example, spec.in_channels, hints)
+        guesses += _likely(spec.input, spec.in_channels, hints)
     except InputError as error:
-        refusal = error
-    guesses += _literal(spec.input or example, spec.in_channels, hints)
+        refusal = None if guesses and not spec.input else error
+    guesses += _literal(spec.input, spec.in_channels, hints)
     best, furthest = None, 0 if refusal else -1
     for sizes, channels, layout in dict.fromkeys(guesses):
         tried = replace(model, input=sizes, in_channels=channels, layout=layout)

@@ -95,7 +95,7 @@ def _is_ours(frame: FrameType) -> bool:
 
 class Tracing(TorchFunctionMode):
     def __init__(self, graph: Graph) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
+        super().__init__()
         self.graph = graph
         self.own: set[int] = set()
         """The model's buffers and other tensors, by id."""
@@ -196,7 +196,8 @@ class Tracing(TorchFunctionMode):
                 if isinstance(error, InputError):
                     raise
                 if (numbers := self._with_numbers(args, kwargs)) is not None:
-                    return self._trace(func, function, *numbers, list(tensors_in(numbers)))
+                    args, kwargs = numbers
+                    return self._trace(func, function, args, kwargs, list(tensors_in(numbers)))
             else:
                 return self._wrapped(result, name, given[0])
         return self._without_rule(func, name, (args, kwargs), (ours, named), inputs)

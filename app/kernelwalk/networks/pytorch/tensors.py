@@ -40,8 +40,8 @@ def _type(input: Tensor, dtype: Any = None, *_: Any, **__: Any) -> Tensor | str:
     "hardshrink softshrink tanhshrink softplus softsign sigmoid logsigmoid log_sigmoid tanh "
     "threshold dropout dropout1d dropout2d dropout3d alpha_dropout feature_alpha_dropout "
     "feature_dropout abs neg negative exp exp2 expm1 log log2 log10 log1p sqrt rsqrt square sin "
-    "cos tan asin acos atan sinh cosh asinh atanh erf sign sgn floor ceil round trunc frac reciprocal "
-    "logit nan_to_num isnan isinf isfinite invert logical_not angle tril triu"
+    "cos tan asin acos atan sinh cosh asinh atanh erf sign sgn floor ceil round trunc frac "
+    "reciprocal logit nan_to_num isnan isinf isfinite invert logical_not angle tril triu"
 )
 def _activation(name: str, input: Tensor, *arguments: Any, **settings: Any) -> Tensor:
     return ops.elementwise(name, operand(input), arguments=arguments, settings=settings)

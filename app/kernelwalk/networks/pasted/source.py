@@ -1,0 +1,63 @@
+"""The front end for pasted code."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from kernelwalk.networks.graph import Graph
+from kernelwalk.networks.model import Edit, Fix, Model
+from kernelwalk.networks.pasted.edits import applied, edits_for
+from kernelwalk.networks.pasted.entry import chosen_model
+from kernelwalk.networks.pasted.library import Library
+from kernelwalk.networks.pasted.program import Program
+from kernelwalk.networks.pasted.text import parse
+from kernelwalk.networks.pasted.values import Run
+from kernelwalk.networks.pytorch.stand_ins.model import PYTORCH
+from kernelwalk.networks.spec import NetworkSpec
+
+_OF_KERAS = re.compile(
+    r"keras|tensorflow|[a-z][123]D\b|[123]DTranspose|\bDense\(|\bInput\(|input_shape="
+)
+_OF_PYTORCH = re.compile(r"torch|(?<!tf\.)\bnn\.|[a-z][123]d\(|\bLinear\(")
+
+
+def _libraries(source: str) -> list[Library]:
+    """The likelier first. Both have a Sequential, a ReLU and a Flatten."""
+    return [PYTORCH]
+
+
+def is_keras(source: str) -> bool:
+    return len(_OF_KERAS.findall(source)) > len(_OF_PYTORCH.findall(source))
+
+
+def source_model(
+    spec: NetworkSpec, edits: tuple[Edit, ...] = (), spent: Run | None = None
+) -> Model:
+    """`edits` have made this source of the user's. Their trials share one budget, in `spent`."""
+    source = spec.source or ""
+    code, run = parse(source), Run(steps=spent.steps + len(source) // 2 if spent else 0)
+    program = Program(spec, code, _libraries(source), run)
+    try:
+        with program.building():
+            program.follow_all()
+            layer = chosen_model(program)
+        library = program.library_of(layer)
+        assert library
+        model = library.model(program, layer)
+    finally:
+        if spent:
+            spent.steps = run.steps
+
+    def mended(graph: Graph, fix: Fix) -> Iterator[Model]:
+        assert graph.misfit
+        node = [*graph.nodes, graph.misfit.node][fix.layer]
+        for field, value in fix.fields.items():
+            argument = node.scope.argument(field) if node.scope.argument else None
+            argument = argument or graph.misfit.argument
+            if not argument or code.is_printed or len(fix.fields) > 1:
+                return
+            for edit in edits_for(code, argument, value):
+                edited = spec.model_copy(update={"source": applied(code, edit)})
+                yield source_model(edited, (*edits, edit), spent or run)
+
+    return replace(model, notes=(*model.notes, *run.notes), mended=mended, edits=edits)

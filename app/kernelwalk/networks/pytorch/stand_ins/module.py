@@ -1,0 +1,405 @@
+"""The stand-ins for `nn.Module` and its containers."""
+
+from functools import partial
+from typing import Any
+
+from kernelwalk.core import limits
+from kernelwalk.networks.graph import MisfitError, Scope, current_graph
+from kernelwalk.networks.pasted.builtins import nothing
+from kernelwalk.networks.pasted.library import Argument
+from kernelwalk.networks.pasted.methods import dictionary
+from kernelwalk.networks.pasted.objects import call, changes_first, get, items_of, store
+from kernelwalk.networks.pasted.operators import known, text_of
+from kernelwalk.networks.pasted.values import (
+    MISSING,
+    Class,
+    Instance,
+    ScriptError,
+    Unknown,
+    changing,
+    current_run,
+    spend,
+    trusted,
+    within,
+)
+from kernelwalk.networks.pytorch.stand_ins.tensor import PARAMETER, is_tensor, set_trainable
+
+MODULE = Class("Module", [], {})
+_ARGUMENTS = {
+    "expects": (
+        "in_channels",
+        "in_features",
+        "num_features",
+        "num_channels",
+        "normalized_shape",
+        "input_size",
+        "num_parameters",
+    ),
+    "kernel": ("kernel_size",),
+}
+"""PyTorch's names for the fields of a fix."""
+
+
+def is_module(value: Any) -> bool:
+    return isinstance(value, Instance) and value.is_a(MODULE)
+
+
+def children(module: Instance) -> dict[str, Any]:
+    if "_modules" not in module.attributes:
+        raise ScriptError("AttributeError", f"{module.cls.name} has not called super().__init__().")
+    found: dict[str, Any] = trusted(module.attributes["_modules"])
+    known(found)
+    spend(len(found) // 8)
+    return found
+
+
+def start(module: Instance, *_: Any, **__: Any) -> None:
+    module.attributes["_modules"] = {}
+
+
+def _set(module: Instance, name: str, value: Any) -> None:
+    if name == "training":  # always read as in evaluation
+        return
+    is_doubted = current_run().doubt is not None
+    if is_doubted and isinstance(value, Instance) and value.is_a(PARAMETER):
+        changing(module.attributes, module)  # its count of parameters is in doubt
+    if is_module(value) or name in module.attributes.get("_modules", ()):
+        _add(module, name, value)
+    else:
+        store(module.attributes, name, value)
+
+
+@changes_first
+def _add(module: Instance, name: Any, child: Any) -> None:
+    name = text_of(name)
+    store(children(module), name, child)
+    if name in module.attributes:
+        changing(module.attributes, module)
+        del module.attributes[name]
+
+
+def _child(module: Instance, name: str) -> Any:
+    return module.attributes.get("_modules", {}).get(name, MISSING)
+
+
+def _delete(module: Instance, name: str) -> None:
+    table = children(module) if name in children(module) else module.attributes
+    changing(table, module)
+    del table[name]
+
+
+def named_modules(module: Instance, prefix: str = "") -> list[tuple[str, Instance]]:
+    """Each once, under the first path that leads to it."""
+    found: dict[Instance, str] = {}
+    waiting: list[tuple[str, Any]] = [(text_of(prefix), module)]
+    while waiting:
+        path, part = waiting.pop()
+        known(part := trusted(part))
+        if is_module(part) and part not in found:
+            spend(2 + len(path) // 16)
+            found[part] = path
+            inner = [
+                (f"{path}.{name}".lstrip("."), child) for name, child in children(part).items()
+            ]
+            waiting += inner[::-1]
+    return [(path, part) for part, path in found.items()]
+
+
+def named_parameters(module: Instance, prefix: str = "", recurse: bool = True) -> list[Any]:
+    found: dict[Instance, str] = {}
+    for path, part in named_modules(module, prefix) if recurse else [("", module)]:
+        spend(len(part.attributes) // 4)
+        for name, value in part.attributes.items():
+            if isinstance(value, Instance) and value.is_a(PARAMETER):
+                known(trusted(value))
+                found.setdefault(value, f"{path}.{name}".lstrip("."))
+    return [(name, value) for value, name in found.items()]
+
+
+def _parameters(module: Instance, recurse: bool = True) -> list[Instance]:
+    return [value for _, value in named_parameters(module, "", recurse)]
+
+
+def _named_children(module: Instance) -> list[tuple[str, Any]]:
+    known(*children(module).values())
+    first = {child: name for name, child in reversed(children(module).items()) if child is not None}
+    return [(name, child) for name, child in children(module).items() if first.get(child) == name]
+
+
+@changes_first
+def _apply(module: Instance, function: Any) -> Instance:
+    """A function that is not known is taken to set weights, which is what `apply` is for."""
+    for _, part in named_modules(module)[::-1]:
+        call(function, part)
+    return module
+
+
+@changes_first
+def _requires_grad(module: Instance, requires_grad: Any = True) -> Instance:
+    for value in _parameters(module):
+        set_trainable(value, requires_grad)
+    return module
+
+
+def _hook(table: str, module: Instance, hook: Any, **_: Any) -> Any:
+    hooks = module.attributes.setdefault(table, [])
+    changing(hooks, module)
+    hooks.append(hook)
+    return Unknown("a hook's handle is not followed")
+
+
+def _call(module: Instance, /, *args: Any, **kwargs: Any) -> Any:
+    run, graph = current_run(), current_graph()
+    if args and isinstance(args[0], Unknown):
+        return args[0]
+    if run.doubt is not None:
+        return run.doubt
+    within(limits.CODE_DEPTH, run.depth + 1)
+    outer, is_outermost = graph.scope, not run.state.get("calls") and not run.making
+    if is_outermost and run.originals is None and args and is_tensor(args[0]):
+        run.state.setdefault("examples", {}).setdefault(module, args[0].payload.tensor.shape)
+    graph.scope = _scope_of(module, outer)
+    run.state["calls"], run.depth = run.state.get("calls", 0) + 1, run.depth + 1
+    try:
+        result = _forward_with_hooks(module, args, kwargs)
+    except (MisfitError, ScriptError) as error:
+        if run.originals is not None or not is_outermost:
+            raise
+        # The code tries its model out, and fails. The trace will show why.
+        said = error.reason if isinstance(error, MisfitError) else error.message.rstrip(".")
+        result = Unknown(f"this call of the model fails: {said}")
+    finally:
+        run.state["calls"], run.depth = run.state["calls"] - 1, run.depth - 1
+    graph.scope = outer  # but not after an error, which is to be named after this module
+    return result
+
+
+def _forward_with_hooks(module: Instance, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    for hook in items_of(module.attributes.get("_forward_pre_hooks", ())):
+        if (changed := call(hook, module, args)) is not None:
+            args = changed if isinstance(changed, tuple) else (changed,)
+    result = call(get(module, "forward"), *args, **kwargs)
+    for hook in items_of(module.attributes.get("_forward_hooks", ())):
+        if (changed := call(hook, module, args, result)) is not None:
+            result = changed
+    return result
+
+
+def _scope_of(module: Instance, outer: Scope) -> Scope:
+    graph, kind = current_graph(), module.cls.name
+    path = current_run().state.get("paths", {}).get(module)
+    is_leaf = not module.attributes.get("_modules")
+    if path is None:  # made inside forward, or kept in a plain list
+        path = f"{outer.path}.{kind.lower()}".lstrip(".")
+    elif is_leaf and not module.cls.is_pasted and not path.strip("0123456789."):
+        path = f"{kind.lower()}_{len(graph.nodes) + 1}"  # a bare number says nothing
+    graph.kinds[path] = kind
+    return Scope(path, kind, is_leaf, partial(_argument, module))
+
+
+def _argument(module: Instance, field: str) -> Argument | None:
+    given = module.payload if isinstance(module.payload, dict) else {}
+    name = next((name for name in _ARGUMENTS.get(field, [field]) if name in given), None)
+    if name is None:
+        return None
+    site = None if module.cls.is_pasted else module.site
+    return Argument(site, name, list(given).index(name), given[name])
+
+
+def _no_forward(module: Instance, *_: Any, **__: Any) -> None:
+    raise ScriptError("NotImplementedError", f"{module.cls.name} has no forward.")
+
+
+def _itself(module: Instance, *_: Any, **__: Any) -> Instance:
+    return module
+
+
+def _unknown_state(*_: Any, **__: Any) -> Unknown:
+    return Unknown("a model's stored numbers are not known")
+
+
+MODULE.members.update(
+    dict.fromkeys(
+        ("to", "cuda", "cpu", "float", "double", "half", "type", "train", "eval"), _itself
+    ),
+    **dict.fromkeys(
+        ("zero_grad", "reset_parameters", "flatten_parameters", "share_memory"), nothing
+    ),
+    **dict.fromkeys(("state_dict", "load_state_dict", "buffers", "named_buffers"), _unknown_state),
+    **dict.fromkeys(("register_backward_hook", "register_full_backward_hook"), _unknown_state),
+    __init__=start,
+    __call__=_call,
+    __setattr__=_set,
+    __getattr__=_child,
+    __delattr__=_delete,
+    forward=_no_forward,
+    training=False,
+    add_module=_add,
+    register_module=_add,
+    register_parameter=lambda module, name, param: _set(module, text_of(name), param),
+    register_buffer=lambda module, name, tensor, persistent=True: _set(
+        module, text_of(name), tensor
+    ),
+    register_forward_hook=partial(_hook, "_forward_hooks"),
+    register_forward_pre_hook=partial(_hook, "_forward_pre_hooks"),
+    modules=lambda module: [part for _, part in named_modules(module)],
+    named_modules=named_modules,
+    children=lambda module: [child for _, child in _named_children(module)],
+    named_children=_named_children,
+    parameters=_parameters,
+    named_parameters=named_parameters,
+    requires_grad_=_requires_grad,
+    apply=_apply,
+)
+
+
+def _values(container: Instance) -> list[Any]:
+    return list(children(container).values())
+
+
+def _refill(container: Instance, items: list[Any]) -> Instance:
+    table = children(container)
+    changing(table, container)
+    spend(len(items))
+    table.clear()
+    table.update({str(n): _checked(item) for n, item in enumerate(items)})
+    return container
+
+
+def _checked(item: Any) -> Any:
+    if not (item is None or isinstance(item, Unknown) or is_module(item)):
+        raise TypeError("it takes layers, one by one")
+    return item
+
+
+@changes_first
+def _extend(container: Instance, items: Any) -> Instance:
+    table = children(container)
+    for item in items_of(items):
+        spend(1)
+        changing(table, container)
+        table[str(len(table))] = _checked(item)
+    return container
+
+
+@changes_first
+def _start_list(container: Instance, modules: Any = None) -> None:
+    start(container)
+    _extend(container, () if modules is None else modules)
+
+
+@changes_first
+def _start_sequence(container: Instance, *layers: Any) -> None:
+    start(container)
+    if len(layers) == 1 and isinstance(layers[0], dict):
+        _update(container, layers[0])
+    else:
+        _extend(container, layers)
+
+
+def _item(container: Instance, key: Any) -> Any:
+    if not isinstance(key, slice):
+        return _values(container)[key]
+    part = Instance(SEQUENTIAL if container.is_a(SEQUENTIAL) else MODULE_LIST)
+    part.attributes["_modules"] = dict(list(children(container).items())[key])
+    return part
+
+
+@changes_first
+def _set_item(container: Instance, index: int, child: Any) -> None:
+    _add(container, list(children(container))[index], _checked(child))
+
+
+@changes_first
+def _pop(container: Instance, key: Any) -> Any:
+    items = _values(container)
+    item = items[key]
+    del items[key]
+    _refill(container, items)
+    return item
+
+
+@changes_first
+def _insert(container: Instance, index: int, module: Any) -> Instance:
+    items = _values(container)
+    items.insert(index, module)
+    return _refill(container, items)
+
+
+def _in_turn(container: Instance, input: Any) -> Any:
+    for layer in _values(container):
+        input = call(layer, input)
+    return input
+
+
+@changes_first
+def _update(container: Instance, modules: Any) -> None:
+    for name, child in dictionary(modules).items():
+        _add(container, name, _checked(child))
+
+
+@changes_first
+def _start_dict(container: Instance, modules: Any = None) -> None:
+    start(container)
+    _update(container, () if modules is None else modules)
+
+
+_AS_A_LIST = {
+    "__iter__": _values,
+    "__len__": lambda container: len(children(container)),
+    "__getitem__": _item,
+    "__setitem__": _set_item,
+    "__delitem__": _pop,
+    "__iadd__": _extend,
+    "__add__": lambda own, other: _extend(_refill(_item(own, slice(0)), _values(own)), other),
+    "append": changes_first(lambda container, module: _extend(container, [module])),
+    "extend": _extend,
+    "insert": _insert,
+    "pop": _pop,
+}
+MODULE_LIST = Class("ModuleList", [MODULE], _AS_A_LIST | {"__init__": _start_list})
+SEQUENTIAL = Class(
+    "Sequential", [MODULE], _AS_A_LIST | {"__init__": _start_sequence, "forward": _in_turn}
+)
+MODULE_DICT = Class(
+    "ModuleDict",
+    [MODULE],
+    {
+        "__init__": _start_dict,
+        "__iter__": lambda container: list(children(container)),
+        "__len__": _AS_A_LIST["__len__"],
+        "__getitem__": lambda container, key: children(container)[text_of(key)],
+        "__setitem__": _add,
+        "keys": lambda container: list(children(container)),
+        "values": _values,
+        "items": lambda container: list(children(container).items()),
+        "update": _update,
+    },
+)
+
+
+def _listed_parameters(own: Instance) -> list[Any]:
+    spend(len(own.attributes) // 4)
+    return [value for name, value in own.attributes.items() if name.isdigit()]
+
+
+@changes_first
+def _add_parameters(own: Instance, values: Any = ()) -> None:
+    own.attributes.setdefault("_modules", {})
+    changing(own.attributes, own)
+    for value in items_of(values):
+        own.attributes[str(len(_listed_parameters(own)))] = value
+
+
+PARAMETER_LIST = Class(
+    "ParameterList",
+    [MODULE],
+    {
+        "__init__": _add_parameters,
+        "__iter__": _listed_parameters,
+        "__len__": lambda own: len(_listed_parameters(own)),
+        "__getitem__": lambda own, key: _listed_parameters(own)[key],
+        "append": changes_first(lambda own, value: _add_parameters(own, [value])),
+        "extend": _add_parameters,
+    },
+)
