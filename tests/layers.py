@@ -46,7 +46,8 @@ def random_layer(
     layer["out_channels"] = groups * rng.choice((1, 1, 2))
     layer["flip"] = rng.random() < 0.25
     if op == "conv":
-        layer["padding_mode"] = rng.choice(("zeros", "zeros", "reflect", "replicate", "circular"))
+        modes = ("zeros", "zeros", "reflect", "symmetric", "replicate", "circular")
+        layer["padding_mode"] = rng.choice(modes)
     elif not isinstance(layer["padding"], str):
         layer["output_padding"] = [rng.randrange(stride) for stride in layer["stride"]]
     return layer

@@ -73,6 +73,8 @@ def source(cell, size, mode):
             return None
         if mode == "circular":
             cell += size if cell < 0 else -size
+        elif mode == "symmetric":
+            cell = -1 - cell if cell < 0 else 2 * size - 1 - cell
         elif mode == "replicate" or size == 1:
             cell = 0 if cell < 0 else size - 1
         else:

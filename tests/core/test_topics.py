@@ -147,3 +147,18 @@ def test_the_equivalent_direct_convolution():
     assert pad_axes(back.plan)[0].kinds.tolist() == [pad, real, zero, real, zero, real, pad, pad]
     flipped = np.correlate([0, 1, 0, 10, 0, 100, 0, 0], [3, 2, 1])
     assert back.y[0].tolist() == flipped.tolist() == [2, 13, 20, 130, 200, 300]
+
+
+@pytest.mark.parametrize(
+    ("mode", "in_numpy"),
+    [
+        ("reflect", "reflect"),
+        ("symmetric", "symmetric"),
+        ("replicate", "edge"),
+        ("circular", "wrap"),
+    ],
+)
+@pytest.mark.parametrize("padding", [2, 11])
+def test_padding_modes_are_numpy_s(mode, in_numpy, padding):
+    y = computed(x=[1, 2, 3, 4], w=[1], padding=padding, padding_mode=mode).y
+    assert y[0].tolist() == np.pad([1, 2, 3, 4], padding, in_numpy).tolist()

@@ -13,7 +13,7 @@ import pytest
 from PIL import Image, ImageFilter, ImageSequence
 
 from kernelwalk import InputError
-from kernelwalk.figures.export import FILE_FORMATS, export
+from kernelwalk.figures.export import FILE_FORMATS, check_export, export
 from kernelwalk.figures.subjects import parse_figure
 from kernelwalk.figures.writers.tikz import escape
 
@@ -155,8 +155,10 @@ def test_any_text_compiles_as_text(tmp_path):
 @pytest.mark.parametrize(
     ("options", "suffix", "message"),
     [
+        ({"pin": 999}, "png", "no cell 999"),
+        ({"aspect": "wide"}, "png", "as in 16:9"),
         ({"step": 9}, "png", "steps 0 to 8"),
-        ({"input": "224x224"}, "gif", "every=13"),
+        ({"input": "224x224", "every": 1}, "svg", "every=13"),
         ({"adjust": "input,kernel,stride,padding,dilation"}, "html", "input has 7.*list fewer"),
         ({"adjust": "colour"}, "html", "Choose from: input"),
         ({"adjust": "stride"}, "gif", "HTML only"),
@@ -165,3 +167,69 @@ def test_any_text_compiles_as_text(tmp_path):
 def test_refusals_say_what_would_work(options, suffix, message):
     with pytest.raises(InputError, match=message):
         made(SMALL, suffix, **options)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"input": "28x28", "kernel": 3},
+        {"input": "128x128", "x": "sample", "w": "sobel", "shading": "picture", "view": "flat"},
+        {"input": "32x32", "kernel": 5, "in_channels": 3, "out_channels": 6},
+    ],
+)
+def test_a_long_walk_makes_a_short_gif(fields):
+    gif = Image.open(io.BytesIO(made(fields, "gif")))
+    assert 10 < gif.n_frames * gif.info["duration"] / 1000 < 30
+
+
+def test_a_walk_that_fits_keeps_all_its_steps():
+    assert len(pypdfium2.PdfDocument(made({"input": "16x16", "kernel": 3}, "pdf"))) == 14 * 14
+
+
+@pytest.mark.parametrize("suffix", ["svg", "gif", "png"])
+@pytest.mark.parametrize("width", [None, 400, 1500, 4096])
+@pytest.mark.parametrize("options", [{}, {"every": 1}, {"every": 3}, {"aspect": "1:4"}])
+@pytest.mark.parametrize("size", ["13x13", "28x28", "90x90"])
+def test_a_refusal_s_fix_works(size, options, width, suffix):
+    fields = {"input": size, "kernel": 3, "width": width} | options
+    try:
+        check_export(parse_figure(fields), suffix)
+    except InputError as refusal:
+        with pytest.raises(InputError, match=re.escape(refusal.message)):
+            made(fields, suffix)
+        check_export(parse_figure(fields | refusal.fix), suffix)
+
+
+def test_a_still_shows_the_pinned_cell():
+    # 9 steps, and then the padded input's cells: 9 + 8 is row 1, column 1 of 7 × 7.
+    text = "".join(ElementTree.fromstring(made(SMALL, "svg", step=4, pin=17)).itertext())
+    assert re.search(r"x₁₁ = \d feeds 1 output$", text)
+
+
+@pytest.mark.parametrize("aspect", ["16:9", "4x3", "1", "9/16"])
+def test_the_canvas_has_the_aspect_asked_for(aspect):
+    width, height = map(int, [*re.findall(r"\d+", aspect), 1][:2])
+    image = Image.open(io.BytesIO(made(SMALL, "png", aspect=aspect, width=1440)))
+    assert image.size == (1440, 1440 * height // width)
+
+
+def test_no_background_is_transparent_and_otherwise_the_same():
+    clear = Image.open(io.BytesIO(made(SMALL, "png", background="none", step=2, width=800)))
+    assert clear.getpixel((0, 0))[3] == 0
+    on_white = Image.alpha_composite(Image.new("RGBA", clear.size, "white"), clear).convert("RGB")
+    assert abs(np.asarray(on_white, int) - np.asarray(png(SMALL, 2))).max() < 8
+    assert b"<rect" not in made(SMALL, "svg", background="none")
+    document = pypdfium2.PdfDocument(made(SMALL, "pdf", background="none", step=2))
+    assert document[0].render(fill_color=(255, 0, 0, 255)).to_pil().getpixel((1, 1))[:3] == (
+        255,
+        0,
+        0,
+    )
+    document.close()
+
+
+def test_text_that_is_held_to_a_width_has_no_tspans():
+    texts = ElementTree.fromstring(made(SMALL, "svg", step=4)).findall(".//{*}text")
+    assert {len(text) for text in texts if text.get("textLength")} == {0}
+    caption = texts[-1]
+    assert len(caption.get("x").split()) == len("".join(caption.itertext())) > 40

@@ -41,7 +41,7 @@ def test_a_failed_export_leaves_the_file_untouched(tmp_path):
     file = tmp_path / "conv.gif"
     file.write_text("precious")
     with pytest.raises(InputError):
-        Layer(input=(200, 200), kernel=3).figure().save(file)
+        Layer(input=(200, 200), kernel=3).figure(every=1).save(file)
     assert [(f.name, f.read_text()) for f in tmp_path.iterdir()] == [("conv.gif", "precious")]
 
 

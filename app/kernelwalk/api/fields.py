@@ -6,7 +6,7 @@ from typing import TypedDict
 from numpy.typing import ArrayLike
 
 from kernelwalk.core.plan import Op, PaddingMode
-from kernelwalk.figures.options import LabelMode, Shading, View
+from kernelwalk.figures.options import Background, LabelMode, Shading, View
 from kernelwalk.figures.theme import Theme
 from kernelwalk.spec.layer import Framework
 
@@ -41,6 +41,9 @@ class LookOptions(TypedDict, total=False):
     fps: float
     step: int
     every: int
+    pin: int
+    aspect: str
+    background: Background
     caption: bool
 
 

@@ -11,10 +11,12 @@ class Limit:
     what: str
     advice: str = ""
 
-    def check(self, amount: int, field: str, advice: str = "") -> None:
+    def check(
+        self, amount: int, field: str, advice: str = "", fix: dict[str, str] | None = None
+    ) -> None:
         if amount > self.most:
             message = f"{amount:,} {self.what} is past the limit of {self.most:,}."
-            raise InputError(field, f"{message} {advice or self.advice}".rstrip())
+            raise InputError(field, f"{message} {advice or self.advice}".rstrip(), fix)
 
 
 _SMALLER = "Use a smaller input, kernel or padding, or fewer channels. The shape has no such limit."
@@ -35,7 +37,7 @@ DRAWN_SIDE = Limit(8192, "cells along one side of a figure", _SMALLER)
 DRAWN_SLICES = Limit(256, "slices in one grid of a figure", _SMALLER)
 STEPS = Limit(1024, "steps in an exported animation")
 WIDTH = Limit(4096, "pixels of width")
-PIXELS = Limit(5 * 10**8, "pixels in all frames together", "Lower width, or raise every.")
+PIXELS = Limit(5 * 10**8, "pixels in all frames together")
 STATES = Limit(500, "adjustable states in one HTML file")
 OVERLAYS = Limit(40_000, "steps and cells to point at in one HTML file")
 LAYERS = Limit(2000, "layers in a network")

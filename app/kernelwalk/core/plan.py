@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 Op = Literal[
     "conv", "conv_transpose", "max_pool", "avg_pool", "adaptive_max_pool", "adaptive_avg_pool"
 ]
-PaddingMode = Literal["zeros", "reflect", "replicate", "circular"]
+PaddingMode = Literal["zeros", "reflect", "symmetric", "replicate", "circular"]
 Sizes = tuple[int, ...]
 
 AXIS_NAMES = {1: ("length",), 2: ("height", "width"), 3: ("depth", "height", "width")}

@@ -48,6 +48,8 @@ def source_of(coordinates: Ints, size: int, mode: PaddingMode) -> Ints:
         return np.clip(coordinates, 0, size - 1)
     if mode == "circular":
         return coordinates % size
+    if mode == "symmetric":
+        return np.minimum(coordinates % (2 * size), (-1 - coordinates) % (2 * size))
     if mode == "reflect":
         period = max(2 * size - 2, 1)
         return np.minimum(coordinates % period, -coordinates % period)

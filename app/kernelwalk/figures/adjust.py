@@ -27,7 +27,7 @@ _USUAL = {
     "in_channels": "1-4",
     "out_channels": "1-4",
     "groups": "1|2|4",
-    "padding_mode": "zeros|reflect|replicate|circular",
+    "padding_mode": "zeros|reflect|symmetric|replicate|circular",
     "ceil_mode": "false|true",
     "count_include_pad": "true|false",
     "flip": "false|true",

@@ -2,12 +2,17 @@
 
 from collections.abc import Callable
 from importlib import import_module
+from types import ModuleType
 from typing import NamedTuple
 
 from kernelwalk.core.errors import InputError
+from kernelwalk.figures.adjust import controls
 from kernelwalk.figures.options import FigureSpec, Format
+from kernelwalk.figures.scene import Scene
 from kernelwalk.figures.subjects import AnyFigure, scene_of
-from kernelwalk.figures.writers.animation import Animation, animate
+from kernelwalk.figures.writers.animation import Animation, animate, check_step, frames_of
+
+_RASTER = ("png", "gif")
 
 
 class FileFormat(NamedTuple):
@@ -27,14 +32,28 @@ FILE_FORMATS: dict[Format, FileFormat] = {
 }
 
 
-def export(spec: AnyFigure, suffix: Format) -> bytes:
-    writer = import_module(f"kernelwalk.figures.writers.{FILE_FORMATS[suffix].writer}")
-    if suffix == "html":
-        return str(writer.write(spec)).encode()
+def _scene(spec: AnyFigure, suffix: Format) -> Scene:
     if isinstance(spec, FigureSpec) and spec.adjust:
         message = f"adjust gives controls to HTML only, not to {suffix}. Leave it out."
         raise InputError("adjust", message, {"adjust": ""})
-    write: Callable[[Animation], bytes] = writer.write
-    return write(
-        animate(scene_of(spec), spec, still=suffix == "png", raster=suffix in ("png", "gif"))
-    )
+    return scene_of(spec)
+
+
+def _writer(suffix: Format) -> ModuleType:
+    return import_module(f"kernelwalk.figures.writers.{FILE_FORMATS[suffix].writer}")
+
+
+def check_export(spec: AnyFigure, suffix: Format) -> None:
+    """Raise what `export` would, without drawing anything."""
+    if suffix == "html":
+        controls(spec)
+        check_step(scene_of(spec), spec.step)
+    else:
+        frames_of(_scene(spec, suffix), spec, still=suffix == "png", raster=suffix in _RASTER)
+
+
+def export(spec: AnyFigure, suffix: Format) -> bytes:
+    if suffix == "html":
+        return str(_writer(suffix).write(spec)).encode()
+    write: Callable[[Animation], bytes] = _writer(suffix).write
+    return write(animate(_scene(spec, suffix), spec, suffix == "png", suffix in _RASTER))

@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import repeat
+from itertools import accumulate, repeat
 from pathlib import Path
 
 import font_source_sans_pro
@@ -46,6 +46,12 @@ def printable(text: str) -> str:
 @lru_cache(maxsize=512)
 def width(text: str, size: float = 1, bold: bool = False) -> float:
     return size * sum(map(ADVANCES[bold].get, text, repeat(800))) / 1000
+
+
+def lefts(text: str, start: float, size: float, bold: bool) -> Iterator[float]:
+    """Where each letter starts, and then where the text ends."""
+    advances = ADVANCES[bold]
+    return accumulate([advances.get(c, 800) * size / 1000 for c in text], initial=start)
 
 
 def wrap(text: str, size: float, room: float) -> list[str]:

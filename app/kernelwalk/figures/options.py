@@ -15,6 +15,7 @@ from kernelwalk.spec.layer import LayerSpec, described
 View = Literal["oblique", "flat", "stamp", "patches", "matrix", "coverage", "backward"]
 LabelMode = Literal["numbers", "symbols", "none"]
 Shading = Literal["heat", "picture"]
+Background = Literal["paper", "none"]
 Format = Literal["svg", "gif", "png", "pdf", "tex", "html"]
 PHONE_WIDTH = 360
 
@@ -31,6 +32,16 @@ Adjust = Annotated[
 ]
 
 
+def _aspect(value: Any) -> str:
+    sides = re.fullmatch(
+        r"([0-9]{1,5}(?:\.[0-9]{1,9})?)(?: *[:/x×] *([0-9]{1,5}))?", str(value).strip()
+    )
+    width, height = (float(sides[1]), float(sides[2] or 1)) if sides else (0, 0)
+    if not (height and 1 / 4 <= width / height <= 4):
+        raise ValueError("should be a width and a height, as in 16:9, from 1:4 to 4:1")
+    return f"{width:g}:{height:g}"
+
+
 class Look(Spec):
     """The options of any figure, whatever it shows."""
 
@@ -43,15 +54,35 @@ class Look(Spec):
     fps: Annotated[float, Field(ge=0.1, le=50, allow_inf_nan=False)] = Field(
         1.5, description="Steps a second."
     )
-    step: Annotated[int, Field(ge=0, le=limits.SIZE.most)] | None = described(
-        "One still, counted from 0."
+    step: Annotated[int, Field(ge=0, le=10**18)] | None = described("One still, counted from 0.")
+    every: Annotated[int, Field(ge=1, le=10**18)] = Field(
+        1,
+        description="Export every nth step. Left out, a picture or a walk too long for a file "
+        "gives a short tour instead.",
     )
-    every: Annotated[int, Field(ge=1, le=limits.SIZE.most)] = Field(
-        1, description="Export only every nth step of a long animation."
+    pin: Annotated[int, Field(ge=0, le=10**18)] | None = described(
+        "One still of what pointing at a cell shows, by the number that the explorer's link holds."
+    )
+    aspect: Annotated[str, BeforeValidator(_aspect)] | None = described(
+        "The shape of the canvas, as in 16:9. The figure is laid out to fill it."
+    )
+    background: Annotated[Background, Name] = Field(
+        "paper", description="none is transparent, in SVG, PNG, PDF and TikZ."
     )
     caption: bool | None = described(
         "Print the worked sum under the figure. Default: unless labels is none."
     )
+
+    @property
+    def ratio(self) -> float | None:
+        """`aspect` as a number."""
+        width, _, height = (self.aspect or "").partition(":")
+        return float(width) / float(height) if self.aspect else None
+
+    @property
+    def wants_tour(self) -> bool:
+        """Whether a file takes the tour even where all steps would fit."""
+        return False
 
     @property
     def layout_width(self) -> int:
@@ -72,3 +103,7 @@ class FigureSpec(Look, LayerSpec):
         "The fields that get controls, as in stride,padding. A field can list its values: "
         "stride:1-3, padding:valid|same."
     )
+
+    @property
+    def wants_tour(self) -> bool:
+        return self.shading == "picture"

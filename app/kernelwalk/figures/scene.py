@@ -49,6 +49,17 @@ class Picture(NamedTuple):
 Item = Mark | Text | Picture
 
 
+def moved(item: Item, dx: float, dy: float) -> Item:
+    def shifted(x: float, y: float) -> Point:
+        return round(x + dx, 1), round(y + dy, 1)
+
+    if isinstance(item, Mark):
+        return item._replace(at=[shifted(*place) for place in item.at])
+    if isinstance(item, Text):
+        return item._replace(strings=[(text, *shifted(x, y)) for text, x, y in item.strings])
+    return item._replace(corner=shifted(*item.corner))
+
+
 class Overlay(NamedTuple):
     """All that differs from the backdrop at one step, or while a cell is pointed at.
 
@@ -106,6 +117,10 @@ class Scene:
     """Whether an export prints each step's caption."""
     check_whole: Callable[[], None] = lambda: None
     """Refuses, before they are drawn, overlays that would together take too long."""
+    tour: Sequence[int] | None = None
+    """The steps to play, in order, where there are too many to play all."""
+    raster_zoom: float = 2
+    """Pixels to a unit in a PNG or a GIF, where no width is asked for."""
 
     @cached_property
     def backdrop(self) -> Backdrop:

@@ -111,7 +111,7 @@ def _parameters(graph: _Graph, weights: Weights) -> list[str]:
 def _conv(graph: _Graph, parameters: list[str]) -> None:
     plan, x = graph.plan, "x"
     pads = steps.declared(plan)
-    if steps.beyond_input(plan):
+    if steps.needs_indexing(plan):
         for position, axis in enumerate(plan.axes, start=2):
             cells = f"cells{position}"
             graph.constants[cells] = steps.padded_cells(plan, axis, cells)

@@ -63,8 +63,13 @@ def _even_padding(plan: Plan) -> str:
 
 def _conv(plan: Plan) -> tuple[str, str]:
     name, mode = f"Conv{plan.rank}d", option("padding_mode", f'"{plan.padding_mode}"', '"zeros"')
-    if steps.beyond_input(plan):
-        lines = [comment("PyTorch mirrors or wraps only once, so the cells are picked by index.")]
+    if steps.needs_indexing(plan):
+        lack = (
+            "has no symmetric padding"
+            if plan.padding_mode == "symmetric"
+            else "mirrors or wraps only once"
+        )
+        lines = [comment(f"PyTorch {lack}, so the cells are picked by index.")]
         lines += [call(f"conv = nn.{name}(", *_conv_arguments(plan)), "", "def layer(x):"]
         for position, axis in enumerate(plan.axes, start=2):
             lines.append(steps.padded_cells(plan, axis, "cells", indent=4))

@@ -89,14 +89,21 @@ def pad_and_crop(plan: Plan) -> tuple[Pairs, Pairs]:
     return pads, crops
 
 
-def beyond_input(plan: Plan) -> bool:
-    """Whether the padding mirrors or wraps more than once, which the pad operators refuse."""
+def needs_indexing(plan: Plan) -> bool:
+    """Whether the pad operators refuse: they lack symmetric, and mirror or wrap only once."""
+    if plan.padding_mode == "symmetric":
+        return True
     return plan.padding_mode in ("reflect", "circular") and any(
         max(a.before, a.after) > widest_padding(plan.padding_mode, a.input) for a in plan.axes
     )
 
 
-NUMPY_MODES = {"reflect": "reflect", "replicate": "edge", "circular": "wrap"}
+NUMPY_MODES = {
+    "reflect": "reflect",
+    "symmetric": "symmetric",
+    "replicate": "edge",
+    "circular": "wrap",
+}
 
 
 def padded_cells(plan: Plan, axis: Axis, target: str, indent: int = 0) -> str:

@@ -110,6 +110,14 @@ class PyTorch(Rules):
                 self.refuse("output_size", rule, "Write output_padding instead", output_size="")
         elif not plan.weighted:
             self._check_pool(plan)
+        elif plan.padding_mode == "symmetric":
+            # One cell of symmetric padding is the edge cell itself.
+            same = all(max(axis.before, axis.after) <= 1 for axis in plan.axes)
+            values = "the same values" if same else "other values"
+            instead = f"Write padding_mode=replicate, which gives {values}"
+            self.refuse(
+                "padding_mode", "has no symmetric padding", instead, padding_mode="replicate"
+            )
         elif plan.padding_mode in ("reflect", "circular"):
             bounds = [widest_padding(plan.padding_mode, size) for size in plan.input]
             rule = f"limits {plan.padding_mode} padding to what the input can supply"

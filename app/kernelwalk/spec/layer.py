@@ -58,7 +58,8 @@ class LayerSpec(Spec):
         "half, full or causal. It crops a transposed layer's output. Default: 0."
     )
     padding_mode: Annotated[PaddingMode, Name] | None = described(
-        "What a convolution's padding holds. Default: zeros."
+        "What a convolution's padding holds. reflect mirrors without the edge cell, as PyTorch "
+        "does; symmetric repeats it, and is what SciPy's ndimage calls reflect. Default: zeros."
     )
     output_padding: NaturalSizes | None = described(
         "Cells added to the end of a transposed layer's output."

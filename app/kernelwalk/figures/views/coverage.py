@@ -14,6 +14,7 @@ from kernelwalk.figures.painting import shades
 from kernelwalk.figures.scene import Overlay, Scene
 from kernelwalk.figures.views.shared import naming
 from kernelwalk.figures.views.shared.context import ViewContext
+from kernelwalk.figures.views.shared.tour import toured
 
 
 def _panel(context: ViewContext, counts: windows.Ints, role: str, detail: str) -> Panel:
@@ -63,4 +64,4 @@ def coverage(context: ViewContext) -> Scene:
 
     targets = [result.target(), source.target(point_at_input)]
     scene = context.scene(sheet, ", and ".join(findings[:2]) + ".", step, targets)
-    return replace(scene, steps=index.positions)
+    return toured(scene, 1, index.output)

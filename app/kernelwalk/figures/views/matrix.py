@@ -15,6 +15,7 @@ from kernelwalk.figures.scene import Item, Mark, Overlay, Scene
 from kernelwalk.figures.views.shared import grids, legend, pointing
 from kernelwalk.figures.views.shared.context import ViewContext
 from kernelwalk.figures.views.shared.layer_index import LayerIndex
+from kernelwalk.figures.views.shared.tour import toured
 
 _MOST_EXACT, _MOST_MARKED = 40_000, 600
 _PATTERN_SIDE = 320
@@ -140,4 +141,4 @@ def matrix(context: ViewContext) -> Scene:
     shows = (
         "The layer is one matrix product: each row of the matrix holds the weights of one window."
     )
-    return replace(context.scene(sheet, shows, step, targets), steps=big.rows)
+    return toured(context.scene(sheet, shows, step, targets), plan.out_channels, index.output)

@@ -19,6 +19,7 @@ from kernelwalk.figures.views.shared import grids, legend, pointing, timeline
 from kernelwalk.figures.views.shared.context import ViewContext
 from kernelwalk.figures.views.shared.layer_index import central
 from kernelwalk.figures.views.shared.running_sums import MOST_TRACKED, RUNNING_EMS, RunningSums
+from kernelwalk.figures.views.shared.tour import toured
 
 _MOST_LISTED, _LARGEST_STAMP = 25, 49
 
@@ -227,8 +228,8 @@ class Stamps:
         scene = self.context.scene(
             self.sheet, shows, self.step, [*targets, self.kernel.target(weight)]
         )
-        steps = self.stamps + len(self.finishing)
-        return replace(scene, steps=steps, poster=central(self.index.input))
+        scene = toured(scene, self.index.shown_in, self.index.input, len(self.finishing))
+        return replace(scene, poster=central(self.index.input))
 
 
 def stamp(context: ViewContext) -> Scene:

@@ -15,6 +15,7 @@ from kernelwalk.figures.views.shared import grids, legend, pointing, timeline
 from kernelwalk.figures.views.shared.context import ViewContext
 from kernelwalk.figures.views.shared.lens import lens_for, magnify
 from kernelwalk.figures.views.shared.partials import partial_maps
+from kernelwalk.figures.views.shared.tour import across_edges
 
 _ROOM_TO_CENTRE = 520
 Grids = dict[str, GridSpec]
@@ -200,7 +201,16 @@ class Walk:
         if kernel and source.spec.ramp != "rgb":
             targets.append(kernel.target(pointing.at_weight(context, kernel, self.table, source)))
         shows = "A window slides over the input, and each place that it stops makes one output."
-        return context.scene(self.sheet, shows, self.step, targets)
+        scene, result = context.scene(self.sheet, shows, self.step, targets), self.output
+        if (
+            scene.tour
+            and result.spec.ramp
+            and result.spec.values is not None
+            and self.plan.rank == 2
+        ):
+            tour = across_edges(result.spec.values[0], result.rows, result.cols)
+            return replace(scene, tour=tour, poster=tour[min(4, len(tour) - 1)])
+        return scene
 
 
 def oblique(context: ViewContext) -> Scene:

@@ -42,9 +42,6 @@ class Markup:
     def __init__(self, palette: Palette) -> None:
         self.palette = palette
         self._styles: dict[str, str] = {}
-        self._inks = [
-            (mark, f'</tspan><tspan fill="{palette[ink]}">') for mark, ink in lettering.INKS.items()
-        ]
 
     def __call__(self, items: Iterable[Item]) -> str:
         parts = []
@@ -73,24 +70,26 @@ class Markup:
         relative = _relative(mark.polygons)
         return "".join([f"M{x} {y}{relative}" for x, y in mark.at])
 
-    def _inked(self, string: str) -> str:
-        if string.isalnum():
-            return string
-        content = escape(string, quote=False)
-        if content.isprintable():
-            return content
-        for mark, span in self._inks:
-            content = content.replace(mark, span)
-        return f"<tspan>{content}</tspan>".removeprefix("<tspan></tspan>")
+    def _string(self, text: Text, string: str, x: float, y: float) -> str:
+        content, place = string if string.isalnum() else escape(string, quote=False), f'x="{x}"'
+        if not string.isprintable():
+            runs = list(lettering.runs(string, text.ink))
+            content = "".join(
+                f'<tspan fill="{self.palette[ink]}">{escape(run, False)}</tspan>'
+                for run, ink in runs
+            )
+            if text.fitted:  # WebKit ignores textLength around tspans, so each letter gets its x
+                letters = "".join(run for run, _ in runs)[:-1]
+                lefts = lettering.lefts(letters, text.left_of(string, x), text.size, text.bold)
+                place = f'text-anchor="start" x="{" ".join([f"{left:.1f}" for left in lefts])}"'
+        elif text.fitted:
+            length = lettering.width(string, text.size, text.bold)
+            place += f' textLength="{length:.1f}" lengthAdjust="spacingAndGlyphs"'
+        return f'<text {place} y="{y}">{content}</text>'
 
     def _text(self, text: Text) -> str:
-        strings, size, ink, bold, anchor, fitted = text
-        parts = []
-        for string, x, y in strings:
-            length = f' textLength="{lettering.width(string, size, bold):.1f}"' if fitted else ""
-            fit = length and f'{length} lengthAdjust="spacingAndGlyphs"'
-            if string:
-                parts.append(f'<text x="{x}" y="{y}"{fit}>{self._inked(string)}</text>')
+        strings, size, ink, bold, anchor, _ = text
+        parts = [self._string(text, string, x, y) for string, x, y in strings if string]
         if not parts:
             return ""
         look = ' font-weight="600"' if bold else ""

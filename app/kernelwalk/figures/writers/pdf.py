@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from functools import cache
 from io import BytesIO
+from math import ceil
 from threading import Lock
 from typing import Any
 
@@ -76,7 +77,7 @@ def _draw(canvas: Canvas, items: Iterable[Item], palette: Palette) -> None:
 
 
 def write(animation: Animation) -> bytes:
-    file, scale = BytesIO(), (animation.zoom or 1) * POINTS_PER_PIXEL
+    file, scale = BytesIO(), animation.zoom * POINTS_PER_PIXEL
     size = animation.width * scale, animation.height * scale
     with _FONT_LOCK:
         # Without a font of ours from the start, each page would name one that is not embedded.
@@ -93,13 +94,20 @@ def write(animation: Animation) -> bytes:
             if all(not isinstance(item, Mark) or STYLES[item.style].opacity == 1 for item in items)
         }
         for name, items in shared.items():
-            canvas.beginForm(name, 0, -animation.height, animation.width, 0)
+            canvas.beginForm(name, 0, -ceil(animation.height), ceil(animation.width), 0)
             _draw(canvas, items, animation.palette)
             canvas.endForm()
         for frame in animation.frames:
             canvas.transform(scale, 0, 0, scale, 0, size[1])
             canvas.setFillColor(animation.palette["paper"])
-            canvas.rect(0, -animation.height, animation.width, animation.height, stroke=0, fill=1)
+            canvas.rect(
+                0,
+                -animation.height,
+                animation.width,
+                animation.height,
+                stroke=0,
+                fill=not animation.transparent,
+            )
             for name, moving in (("under", frame.below), ("over", frame.above)):
                 if name in shared:
                     canvas.doForm(name)

@@ -6,12 +6,13 @@ from functools import lru_cache
 from io import BytesIO
 from itertools import pairwise
 
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from kernelwalk.figures import lettering
 from kernelwalk.figures.scene import Item, Mark, Overlay, Picture, Point, Polygons, Text
 from kernelwalk.figures.theme import DASH, STYLES, Style, rgb
-from kernelwalk.figures.writers.animation import RASTER_ZOOM, Animation
+from kernelwalk.figures.writers.animation import Animation
 
 _PHASES = 4
 """Places within a pixel at which a mark or a glyph can start."""
@@ -66,14 +67,14 @@ def _inked_bands(layer: Image.Image) -> Iterator[Sprite]:
 
 
 class Painter:
-    def __init__(self, animation: Animation) -> None:
-        self.animation, self.zoom = animation, animation.zoom or RASTER_ZOOM
+    def __init__(self, animation: Animation, ground: str | None = None) -> None:
+        self.animation, self.zoom = animation, animation.zoom
         self.size = round(animation.width * self.zoom), round(animation.height * self.zoom)
         self.samples = 4 if self.zoom < 1.5 else 3 if self.zoom < 3 else 2
         self.colours = {name: rgb(colour) for name, colour in animation.palette.items()}
         self._sprites: dict[object, Sprite] = {}
         self._kept = 0
-        self.under = Image.new("RGB", self.size, self.colours["paper"])
+        self.under = Image.new("RGB", self.size, ground or self.colours["paper"])
         self.draw(self.under, animation.backdrop.under)
         over = Image.new("RGBA", self.size)
         self.draw(over, animation.backdrop.over)
@@ -190,7 +191,23 @@ class Painter:
         image.paste(placed, (left, top), placed)
 
 
+def _cut_out(animation: Animation) -> Image.Image:
+    """What differs between the frame on black and on white is what shows through it."""
+    frames = (
+        Painter(animation, ground).frame(animation.frames[0]) for ground in ("black", "white")
+    )
+    on_black, on_white = (np.asarray(frame) for frame in frames)
+    alpha = 255 - (np.maximum(on_white, on_black) - on_black).max(axis=2)
+    premultiplied = np.dstack([np.minimum(on_black, alpha[..., None]), alpha])
+    return Image.frombytes("RGBa", alpha.shape[::-1], premultiplied.tobytes()).convert("RGBA")
+
+
 def write(animation: Animation) -> bytes:
     file = BytesIO()
-    Painter(animation).frame(animation.frames[0]).save(file, "PNG", compress_level=4)
+    image = (
+        _cut_out(animation)
+        if animation.transparent
+        else Painter(animation).frame(animation.frames[0])
+    )
+    image.save(file, "PNG", compress_level=4)
     return file.getvalue()

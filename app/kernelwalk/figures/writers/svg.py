@@ -92,14 +92,14 @@ def write(animation: Animation) -> bytes:
                 (above, animator.layer([frame.above for frame in animation.frames], True)),
             )
         )
-    zoom = animation.zoom or 1
+    zoom, colour = animation.zoom, animation.palette["paper"]
+    paper = f'<rect width="{animation.width}" height="{animation.height}" fill="{colour}"/>'
     return (
         '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" '
         f'width="{round(animation.width * zoom)}" height="{round(animation.height * zoom)}" '
         f'viewBox="0 0 {animation.width} {animation.height}" role="img" {ROOT_ATTRIBUTES}>'
         f"<title>{escape(animation.description)}</title>{style}"
-        f'<rect width="{animation.width}" height="{animation.height}" '
-        f'fill="{animation.palette["paper"]}"/>'
+        f"{'' if animation.transparent else paper}"
         f"{markup(animation.backdrop.under)}{below}"
         f"{markup(animation.backdrop.over)}{above}</svg>"
     ).encode()

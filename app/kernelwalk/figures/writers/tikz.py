@@ -132,9 +132,10 @@ def _draw(items: Iterable[Item], scale: float, paper: str) -> list[str]:
 
 
 def write(animation: Animation) -> bytes:
-    scale = (animation.zoom or 1) * POINTS_PER_PIXEL
+    scale = animation.zoom * POINTS_PER_PIXEL
     draw = partial(_draw, scale=scale, paper=animation.palette["paper"])
     width, height = f"{animation.width * scale:.2f}bp", f"{animation.height * scale:.2f}bp"
+    paper = rf"\fill[kwpaper] (0,0) rectangle ({animation.width},{animation.height});"
     lines = [
         f"% {escape(animation.description)}",
         r"\documentclass{article}",
@@ -152,7 +153,7 @@ def write(animation: Animation) -> bytes:
         "line join=round,inner sep=0,outer sep=0}}%",
         r"\def\kwunder{",
         rf"\useasboundingbox (0,0) rectangle ({animation.width},{animation.height - 0.1});",
-        rf"\fill[kwpaper] (0,0) rectangle ({animation.width},{animation.height});",
+        "%" if animation.transparent else paper,
         *draw(animation.backdrop.under),
         r"}\def\kwover{",
         *draw(animation.backdrop.over),

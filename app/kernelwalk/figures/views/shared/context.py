@@ -7,6 +7,7 @@ from kernelwalk.figures.scene import Pointer, Scene, Target
 from kernelwalk.figures.views.shared import naming
 from kernelwalk.figures.views.shared.layer_index import LayerIndex, central
 from kernelwalk.figures.views.shared.sums import Sums
+from kernelwalk.figures.views.shared.tour import toured
 
 
 class ViewContext:
@@ -21,4 +22,5 @@ class ViewContext:
         description = f"{naming.describe(self.plan)} {shows}"
         steps, poster = self.index.steps, central(self.index.output)
         size, captioned = (sheet.width, sheet.height), self.spec.labels != "none"
-        return Scene(*size, description, sheet.backdrop, steps, step, poster, targets, captioned)
+        scene = Scene(*size, description, sheet.backdrop, steps, step, poster, targets, captioned)
+        return toured(scene, self.index.shown_out, self.index.output)

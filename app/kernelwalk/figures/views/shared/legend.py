@@ -5,7 +5,8 @@ from kernelwalk.core.plan import times
 from kernelwalk.figures.views.shared.context import ViewContext
 
 _COPIES = {
-    "reflect": "a mirror image of the input",
+    "reflect": "a mirror image of the input, without its edge",
+    "symmetric": "a mirror image of the input, edge and all",
     "replicate": "copies of its edge",
     "circular": "cells from its far side",
 }
