@@ -112,9 +112,12 @@ def native_layer(rng, framework):
         layer["padding"] = rng.choice((pads, pads, "valid", "same", "same_lower"))
         if op.endswith("pool"):
             layer["ceil_mode"] = rng.random() < 0.4
+    if framework == "keras" and op == "conv" and rng.random() < 0.4:  # depthwise
+        layer |= {"in_channels": 2, "out_channels": 4, "groups": 2, "dilation": per_axis(1, 2)}
+        layer |= {"padding": rng.choice(("valid", "same"))}
     if "conv" in op:
-        layer["w"] = random_values(rng, [1, 1, *layer["kernel"]])
-    return layer | {"x": random_values(rng, [1, *layer["input"]])}
+        layer["w"] = random_values(rng, [layer.get("out_channels", 1), 1, *layer["kernel"]])
+    return layer | {"x": random_values(rng, [layer["in_channels"], *layer["input"]])}
 
 
 def ask_keras(layer):
@@ -125,10 +128,15 @@ def ask_keras(layer):
     if "w" not in layer:
         kind = "MaxPooling" if layer["op"] == "max_pool" else "AveragePooling"
         return run_keras(getattr(keras.layers, f"{kind}{rank}D")(layer["kernel"], **options), x)
-    kind = f"Conv{rank}D" + "Transpose" * (layer["op"] == "conv_transpose")
-    built = getattr(keras.layers, kind)(1, layer["kernel"], use_bias=False, **options)
-    built.build((None, *layer["input"], 1))
-    built.kernel.assign(np.float32(layer["w"]).reshape(*layer["kernel"], 1, 1))
+    if "groups" in layer:
+        kind, options["depth_multiplier"] = f"DepthwiseConv{rank}D", 2
+    else:
+        kind = f"Conv{rank}DTranspose" if layer["op"] == "conv_transpose" else f"Conv{rank}D"
+        options["filters"] = 1
+    built = getattr(keras.layers, kind)(kernel_size=layer["kernel"], use_bias=False, **options)
+    built.build((None, *layer["input"], len(x)))
+    w = np.moveaxis(np.float32(layer["w"])[:, 0], 0, -1)
+    built.kernel.assign(w.reshape(*layer["kernel"], len(x), -1))
     return run_keras(built, x)
 
 

@@ -1,12 +1,14 @@
+from collections import Counter
 from random import Random
 
 import numpy as np
 import pytest
 
+import reference
 from kernelwalk.core.errors import InputError
 from kernelwalk.porting.compare import compare
 from kernelwalk.spec.layer import LayerSpec
-from layers import computed, random_layer
+from layers import computed, planned, random_layer
 
 
 def compared(**fields):
@@ -43,18 +45,42 @@ def test_a_refused_layer_can_be_compared_but_an_impossible_one_cannot():
         compared(input=2, kernel=3)
 
 
-def test_same_means_the_same_values():
-    rng, verdicts = Random(0), set()
-    for seed in range(200):
+def agree(layer, spelling, noise):
+    """By the nested loops, on random numbers. Several tries, since a max hides most of them."""
+    plan = planned(**layer)
+    if tuple(spelling.output) != plan.output:
+        return False
+    for _ in range(30):
+        values = {"x": noise.normal(size=plan.x_shape)}
+        if plan.weighted:
+            values["w"] = noise.normal(size=plan.w_shape)
+        ours = reference.values(layer | values)
+        try:
+            theirs = computed(**spelling.fields, **values).y
+        except InputError:  # the weights do not even fit
+            return False
+        if not np.allclose(theirs, ours, equal_nan=True):
+            return False
+    return True
+
+
+def test_the_verdict_on_the_values_is_true_either_way():
+    rng, noise, verdicts = Random(0), np.random.default_rng(0), Counter()
+    for _ in range(300):
         layer = random_layer(rng, ranks=(1, 1, 2))
-        shapes, noise = computed(**layer).plan, np.random.default_rng(seed)
-        values = {"x": noise.normal(size=shapes.x_shape)}
-        if shapes.weighted:
-            values["w"] = noise.normal(size=shapes.w_shape)
-        y = computed(**layer, **values).y
         for row in compared(**layer).frameworks:
-            for reading in filter(None, (row.reading, row.equivalent)):
-                verdicts.add(reading.same)
-                if reading.same:
-                    np.testing.assert_allclose(computed(**reading.fields, **values).y, y, atol=1e-9)
-    assert verdicts == {True, False}
+            for spelling in filter(None, (row.reading, row.equivalent)):
+                assert spelling.same == agree(layer, spelling, noise), (layer, spelling.fields)
+                verdicts[spelling.same, tuple(spelling.output) == planned(**layer).output] += 1
+    assert min(verdicts[True, True], verdicts[False, True], verdicts[False, False]) > 20
+
+
+def test_the_advice_belongs_to_the_verdict_beside_it():
+    pool = {"op": "max_pool", "kernel": 3, "stride": 2, "padding": "same", "framework": "keras"}
+    pytorch = compared(input="28x28", **pool).frameworks[0]
+    assert pytorch.reading.same
+    assert "ceil_mode=true it gives the same values" in pytorch.refusal
+    assert "padding=1" not in pytorch.refusal
+    pytorch = compared(input="28x28", **pool | {"op": "conv"}).frameworks[0]
+    assert "With padding=1 the size is the same, but the values change" in pytorch.refusal
+    assert "0 before and 1 after" in pytorch.refusal

@@ -5,8 +5,10 @@ from urllib.parse import parse_qsl
 import pytest
 
 from kernelwalk.core.errors import InputError
-from kernelwalk.porting.solve import SolveSpec, solve
-from layers import planned, random_layer
+from kernelwalk.porting.solve import SolveSpec, solve, solve_like
+from kernelwalk.spec.layer import LayerSpec
+from kernelwalk.spec.resolve import resolve
+from layers import computed, planned, random_layer
 
 
 def solved(**fields):
@@ -82,3 +84,14 @@ def test_bad_input(fields, where):
     with pytest.raises(InputError) as caught:
         solved(**{"input": 7, "output": 3} | fields)
     assert caught.value.where == (where,)
+
+
+def test_solutions_for_a_layer_keep_its_channels_and_bias():
+    fields = {"in_channels": 4, "out_channels": 6, "groups": 2, "bias": "1,2,3,4,5,6"}
+    spec = LayerSpec.parse({"input": "8x8", "kernel": 3, **fields})
+    about = solve_like(spec, resolve(spec), "4x4").about
+    assert about
+    for solution in about:
+        linked = computed(**dict(parse_qsl(solution.query)))
+        assert (linked.y.shape, linked.w.shape[:2]) in [((6, 4, 4), (6, 2)), ((6, 4, 4), (4, 3))]
+        assert linked.bias.tolist() == [1, 2, 3, 4, 5, 6]

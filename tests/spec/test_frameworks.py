@@ -2,14 +2,17 @@
 
 import json
 from pathlib import Path
+from random import Random
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
 from kernelwalk.core.errors import InputError
+from kernelwalk.porting.code import code_for
+from kernelwalk.spec.layer import LayerSpec
 from kernelwalk.spec.tensors import with_dy
-from layers import OPS, computed, planned
+from layers import OPS, computed, planned, random_layer
 
 RECORDED = [
     json.loads(line) for line in Path(__file__).with_name("pytorch.jsonl").read_text().splitlines()
@@ -73,7 +76,7 @@ def test_pytorch_refusals():
 def test_meanings(framework, fields, y):
     numbers = computed(**fields, framework=framework)
     assert numbers.y.tolist() == [[float(value) for value in y.split()]]
-    assert not numbers.plan.remarks
+    assert not any("differ" in remark for remark in numbers.plan.remarks)
 
 
 @pytest.mark.parametrize(
@@ -129,3 +132,54 @@ def test_a_refusal_says_whose_rule_it_is(framework, fields, field):
         planned(**fields, framework=framework)
     assert refusal.value.where == (field,)
     planned(**fields | refusal.value.fix, framework=framework)
+
+
+def refusal_of(layer, framework):
+    try:
+        planned(**layer, framework=framework)
+    except InputError as error:
+        return error
+    return None
+
+
+@pytest.mark.parametrize("framework", ["pytorch", "keras", "onnx"])
+def test_a_refusal_says_truly_whether_its_fix_keeps_the_values(framework):
+    rng, said = Random(1), set()
+    for _ in range(400):
+        # To Keras and ONNX, a transposed layer's fields can mean another layer to begin with.
+        ops = ("conv", "max_pool", "conv_transpose") if framework == "pytorch" else OPS[:3:2]
+        layer = random_layer(rng, ops=ops, ranks=(1, 2))
+        if (error := refusal_of(layer, framework)) is None or refusal_of(
+            layer | error.fix, framework
+        ):
+            continue
+        plan, noise = planned(**layer), np.random.default_rng(0)
+        layer["w"] = noise.normal(size=plan.w_shape) if plan.weighted else None
+        runs = [layer | {"x": x} for x in noise.normal(size=(20, *plan.x_shape))]
+        fixed = [computed(**run | error.fix, framework=framework).y for run in runs]
+        same = np.array_equal(fixed, [computed(**run).y for run in runs])
+        assert ("the same values" in error.message) == same, (layer, error.message)
+        assert ("values change" in error.message) != same
+        said.add(same)
+    assert said == {True, False}
+
+
+def test_keras_runs_a_depthwise_layer_with_stride_and_dilation():
+    layer = {"input": "9x9", "kernel": 3, "stride": 2, "dilation": 2, "framework": "keras"}
+    plan = planned(**layer, in_channels=2, out_channels=4, groups=2)
+    assert plan.y_shape == (4, 3, 3)
+    assert "DepthwiseConv2D" in plan.remarks[0]
+    with pytest.raises(InputError, match="Keras refuses a stride"):
+        planned(**layer, in_channels=4, out_channels=4, groups=2)
+
+
+@pytest.mark.parametrize(
+    ("fields", "version"),
+    [
+        (STAMPS | {"stride": 2, "output_padding": 1}, "3.11"),
+        ({"op": "adaptive_max_pool", "input": 7, "output_size": 3}, "3.13"),
+    ],
+)
+def test_what_only_a_newer_keras_has_names_the_version(fields, version):
+    assert version in planned(**fields, framework="keras").remarks[0]
+    assert version in code_for(LayerSpec.parse(fields)).keras

@@ -1,14 +1,17 @@
 """What each framework makes of the same fields, and whether that is the same layer."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 
 from pydantic import BaseModel, Field
 
 from kernelwalk.core.errors import InputError
-from kernelwalk.core.plan import Axis, Plan, times
+from kernelwalk.core.plan import Plan, times
 from kernelwalk.core.windows import taps
+from kernelwalk.spec.frameworks import RULES
 from kernelwalk.spec.layer import FRAMEWORK_NAMES, Framework, LayerSpec
-from kernelwalk.spec.resolve import resolve
+from kernelwalk.spec.refusal import RefusalError, changes_in_words
+from kernelwalk.spec.resolve import resolve, unchecked_plan
+from kernelwalk.spec.sameness import same_values
 from kernelwalk.spec.sizes import sizes_text
 from kernelwalk.spec.twin import explicit_fields
 
@@ -74,20 +77,6 @@ def _without_values(spec: LayerSpec, plan: Plan) -> Fields:
     return {k: v for k, v in explicit_fields(plan).items() if k in implied} | fields
 
 
-def _behaviour(plan: Plan) -> Hashable:
-    """All that the values depend on, given the same input and weights."""
-
-    def of(axis: Axis) -> Hashable:
-        steps = axis.input if plan.transposed else axis.output
-        place = (axis.stride if steps > 1 else 0, axis.dilation if axis.kernel > 1 else 0)
-        read = (axis.before, max(min(axis.after, axis.after - axis.leftover), 0))
-        counts = plan.op == "avg_pool" and plan.count_include_pad
-        mode = plan.padding_mode if plan.op == "conv" and any(read) else "zeros"
-        return axis.output, axis.kernel, place, axis.before, mode, read if counts else (0, 0)
-
-    return tuple(map(of, plan.axes)), plan.groups, plan.flip and max(plan.kernel) > 1
-
-
 def _spelling(fields: Fields, asked: Fields, current: Plan) -> Spelling:
     fields = {name: text for name, text in fields.items() if text}
     plan = resolve(LayerSpec.parse(fields))
@@ -100,7 +89,7 @@ def _spelling(fields: Fields, asked: Fields, current: Plan) -> Spelling:
         padding=[[axis.before, axis.after] for axis in plan.axes],
         first_window=[Window(first=w[0], last=w[-1], step=w.step) for w in windows],
         reads=" × ".join(f"{w[0]}…{w[-1]}" for w in windows).replace("-", "−"),
-        same=_behaviour(plan) == _behaviour(current),
+        same=same_values(plan, current),
     )
 
 
@@ -108,7 +97,7 @@ def _repaired(asked: Fields, error: InputError, plan: Plan) -> Spelling | None:
     """Follow the framework's own advice until it accepts."""
     fields = asked
     for _ in range(_MOST_REPAIRS):
-        if not error.fix or "framework" in error.fix:
+        if not error.fix:
             break
         fields = fields | error.fix
         try:
@@ -147,10 +136,23 @@ def _other_spellings(asked: Fields, plan: Plan) -> Iterator[Fields]:
 def _equivalent(asked: Fields, plan: Plan) -> Spelling | None:
     for fields in _other_spellings(asked, plan):
         try:
-            if _behaviour(resolve(LayerSpec.parse(fields))) == _behaviour(plan):
+            if same_values(resolve(LayerSpec.parse(fields)), plan):
                 return _spelling(fields, asked, plan)
         except InputError:
             continue
+    return None
+
+
+def _advised(asked: Fields, instead: Spelling, plan: Plan) -> str | None:
+    """The framework's rule, with the advice that leads to the spelling shown beside it."""
+    try:
+        spec = LayerSpec.parse(asked)
+        RULES[spec.framework].check(spec, unchecked_plan(spec))
+    except RefusalError as refusal:
+        got = resolve(LayerSpec.parse(instead.fields))
+        return refusal.advising(instead.changes, plan, got).message
+    except InputError:  # in this framework the fields make no layer at all
+        return None
     return None
 
 
@@ -162,12 +164,14 @@ def _row(framework: Framework, fields: Fields, plan: Plan) -> FrameworkRow:
     except InputError as error:
         refusal, reading = error.message, _repaired(asked, error, plan)
     equivalent = reading if reading and reading.same else _equivalent(asked, plan)
+    if refusal and (reading := equivalent or reading):
+        refusal = _advised(asked, reading, plan) or refusal
     return FrameworkRow(
         framework=framework,
         name=FRAMEWORK_NAMES[framework],
         asked=asked,
         refusal=refusal,
-        reading=(equivalent or reading) if refusal else reading,
+        reading=reading,
         equivalent=equivalent,
     )
 
@@ -180,7 +184,7 @@ def _summary(rows: list[FrameworkRow], plan: Plan) -> str:
 def _verdict(row: FrameworkRow, plan: Plan) -> str:
     if (reading := row.reading) is None:
         return "has no such layer"
-    changes = " and ".join(f"{k}={v}" if v else f"no {k}" for k, v in reading.changes.items())
+    changes = changes_in_words(reading.changes)
     if reading.same:
         return f"needs {changes} for the same values" if row.refusal else ""
     start = f"refuses this, and with {changes} " if row.refusal else ""

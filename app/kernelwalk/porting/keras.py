@@ -6,6 +6,7 @@ from kernelwalk.core.plan import Plan, uncropped_output
 from kernelwalk.porting import steps
 from kernelwalk.porting.steps import Pairs, Weights, any_cells
 from kernelwalk.porting.writing import array, call, comment, option, script, sizes
+from kernelwalk.spec.frameworks import KERAS_SINCE, runs_as_depthwise, stride_with_dilation
 from kernelwalk.spec.padding import named_padding
 
 _IMPORTS = {"keras.": "import keras", "np.": "import numpy as np"}
@@ -22,6 +23,8 @@ def source(plan: Plan, weights: Weights) -> str:
 def _with_imports(body: str) -> str:
     modules = ", ".join(name for name in ("layers", "ops") if f"{name}." in body)
     used = [line for name, line in _IMPORTS.items() if name in body]
+    if "output_padding" in body:
+        body = f"# Runs {KERAS_SINCE['output_padding']}.\n{body}"
     return script([*used, f"from keras import {modules}"], body)
 
 
@@ -32,6 +35,8 @@ def _values(plan: Plan, weights: Weights, body: str) -> list[str]:
     if "keras.Model" not in body:
         lines.append(f"layer.build({(None, *plan.input, plan.in_channels)})")
     w = None if weights.w is None else np.moveaxis(weights.w, (0, 1), (-1, -2))
+    if w is not None and "Depthwise" in body:
+        w = w.reshape(*plan.kernel, plan.in_channels, -1)
     for name, values in (("kernel", w), ("bias", weights.bias)):
         if values is None:
             continue
@@ -88,7 +93,7 @@ def _conv_arguments(plan: Plan, *middle: str) -> list[object]:
 def _conv(plan: Plan) -> str:
     name, pads = f"layers.Conv{plan.rank}D(", steps.declared(plan)
     strides, zeros = _strides(plan), plan.padding_mode == "zeros"
-    clash = bool(strides and _dilation(plan))
+    clash = stride_with_dilation(plan)
     named = None
     if not any_cells(pads):
         named = ""
@@ -98,6 +103,13 @@ def _conv(plan: Plan) -> str:
         named = 'padding="causal"'
     if named is not None and not clash:
         return call(f"layer = {name}", *_conv_arguments(plan, strides, named))
+    if named in ("", _SAME) and runs_as_depthwise(named, plan):
+        return call(
+            f"layer = layers.DepthwiseConv{plan.rank}D(",
+            *(option("kernel_size", sizes(plan.kernel)), strides, named, _dilation(plan)),
+            option("depth_multiplier", plan.out_channels // plan.groups, 1),
+            option("use_bias", plan.has_bias, True),
+        )
     lines = [_margins("ZeroPadding", pads)] if zeros else []
     for position, axis in enumerate(plan.axes, start=1):
         if not zeros and (axis.before or axis.after):
@@ -110,7 +122,7 @@ def _conv(plan: Plan) -> str:
     if not clash:
         return _model(plan, lines)
     lines.append(f"x = x[:, {', '.join(f'::{axis.stride}' for axis in plan.axes)}]")
-    return _model(plan, lines, "Keras refuses stride with dilation, so the stride is a slice.")
+    return _model(plan, lines, "Conv layers refuse stride with dilation, so the stride is a slice.")
 
 
 def _transposed_padding(plan: Plan) -> str | None:
@@ -131,7 +143,7 @@ def _transposed_padding(plan: Plan) -> str | None:
 
 def _transposed(plan: Plan) -> str:
     name, strides = f"layers.Conv{plan.rank}DTranspose(", _strides(plan)
-    clash, padding = bool(strides and _dilation(plan)), _transposed_padding(plan)
+    clash, padding = stride_with_dilation(plan), _transposed_padding(plan)
     if padding is not None and not clash and plan.groups == 1:
         return call(f"layer = {name}", *_conv_arguments(plan, strides, padding))
     lines, crop = [], ""
@@ -181,7 +193,8 @@ def _pool(plan: Plan) -> str:
     if plan.adaptive and max(plan.output) == 1:
         return call(f"layer = layers.Global{name}", "keepdims=True")
     if plan.adaptive:
-        return call(f"layer = layers.Adaptive{name}", sizes(plan.output))
+        layer = call(f"layer = layers.Adaptive{name}", sizes(plan.output))
+        return f"# Runs {KERAS_SINCE['adaptive']}.\n{layer}"
     pads = steps.under_windows(plan)
     strides = option("strides", sizes(axis.stride for axis in plan.axes))
     window = [option("pool_size", sizes(plan.kernel)), strides]

@@ -22,7 +22,14 @@ Fields = dict[str, Any]
 MOST_SOLUTIONS = 20
 _TRIED_PER_AXIS, _KEPT_PER_AXIS, _TRIED_PER_OP = 60, 12, 40
 _REPEATED_CELLS = 100_000
-_SAME_ON_ALL_AXES = ("ceil_mode", "framework", "padding_mode")
+_SAME_ON_ALL_AXES = (
+    "ceil_mode",
+    "framework",
+    "padding_mode",
+    "in_channels",
+    "out_channels",
+    "groups",
+)
 _OP_ODDNESS = {"max_pool": 0.2, "avg_pool": 0.8, "adaptive_avg_pool": 3, "adaptive_max_pool": 4}
 
 
@@ -74,6 +81,18 @@ def solve(spec: SolveSpec) -> Solutions:
     cells = sum(value.size for value in given.values() if isinstance(value, np.ndarray))
     count = min(MOST_SOLUTIONS, 1 + _REPEATED_CELLS // max(cells, 1))
     return _answer(_distinct(ranked)[:count], given, f"{times(size)} to {times(output)}")
+
+
+def solve_like(spec: LayerSpec, plan: Plan, output: str) -> Solutions:
+    """Other windows for this layer: its input, channels, groups, bias and framework are kept."""
+    kept: Fields = {"input": plan.input, "output": output, "framework": spec.framework}
+    if max(plan.in_channels, plan.out_channels) > 1 or plan.rank == 3:
+        kept |= {"in_channels": plan.in_channels, "out_channels": plan.out_channels}
+    if plan.weighted and plan.groups > 1:
+        kept["groups"] = plan.groups
+    if plan.has_bias:
+        kept["bias"] = spec.bias
+    return solve(SolveSpec.parse(kept))
 
 
 def _wanted(spec: SolveSpec, size: Sizes, output: Sizes, kernel: Sizes | None) -> list[Wanted]:

@@ -6,8 +6,9 @@ from typing import NoReturn
 from kernelwalk.core.derivation import drops_last_window
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Axis, Plan, uncropped_output
-from kernelwalk.spec.layer import Framework, LayerSpec
+from kernelwalk.spec.layer import OP_NAMES, Framework, LayerSpec
 from kernelwalk.spec.padding import cropped_to, named_padding, split, widest_padding
+from kernelwalk.spec.refusal import RefusalError
 from kernelwalk.spec.sizes import PaddingName, padding_text, sizes_text
 
 AxisPadding = tuple[int, int] | PaddingName
@@ -45,21 +46,21 @@ class Rules:
         return axis._replace(output=output + extra, output_padding=axis.output_padding + extra)
 
     def check(self, spec: LayerSpec, plan: Plan) -> None:
-        """Raise if the framework would."""
+        """Raise `RefusalError` if the framework would raise."""
 
     def remarks(self, spec: LayerSpec, plan: Plan) -> Iterator[str]:
         return iter(())
 
-    def refuse(self, field: str, rule: str, instead: str, **fix: str) -> NoReturn:
-        raise InputError(field, f"{self.name} {rule}. {instead}.", fix or {"framework": ""})
+    def refuse(self, field: str, rule: str, exact: str = "", **fix: str) -> NoReturn:
+        raise RefusalError(field, f"{self.name} {rule}.", fix, exact)
 
     def _refuse_flip(self, plan: Plan) -> None:
         if plan.flip:
-            self.refuse("flip", "only cross-correlates", "Reverse w instead", flip="")
+            self.refuse("flip", "never flips the kernel", "reverse w yourself", flip="")
 
-    def _refuse_padding_mode(self, plan: Plan, instead: str) -> None:
+    def _refuse_padding_mode(self, plan: Plan, exact: str) -> None:
         if plan.padding_mode != "zeros":
-            self.refuse("padding_mode", "layers pad with zeros only", instead, padding_mode="")
+            self.refuse("padding_mode", "layers pad with zeros only", exact, padding_mode="")
 
     def _limit_output_padding(self, spec: LayerSpec, bounds: list[int], bound: str) -> None:
         given = spec.output_padding or (0,)
@@ -69,7 +70,6 @@ class Rules:
             self.refuse(
                 "output_padding",
                 f"needs output_padding ({sizes_text(given)}) below {bound} ({sizes_text(bounds)})",
-                f"Write output_padding={nearest}",
                 output_padding=nearest,
             )
 
@@ -81,7 +81,7 @@ class Rules:
             self.refuse(
                 "padding",
                 f"{rule} ({sizes_text(bounds)}), not {padding_text(pairs)}",
-                f"Write padding={text}, or pad in a step of its own",
+                "pad in a step of its own",
                 padding=text,
             )
 
@@ -92,6 +92,11 @@ def _within(wanted: int, least: int, most: int) -> int:
 
 def _numbers_of(plan: Plan) -> str:
     return padding_text((max(axis.before, 0), axis.after) for axis in plan.axes)
+
+
+def _before_and_after(plan: Plan) -> str:
+    before = sizes_text(max(axis.before, 0) for axis in plan.axes)
+    return f"{before} before and {sizes_text(axis.after for axis in plan.axes)} after"
 
 
 class PyTorch(Rules):
@@ -107,7 +112,7 @@ class PyTorch(Rules):
             self._limit_output_padding(spec, bounds, "the stride or the dilation")
             if spec.output_size and any(a.output_padding >= a.stride for a in plan.axes):
                 rule = "lets output_size add at most stride − 1 cells"
-                self.refuse("output_size", rule, "Write output_padding instead", output_size="")
+                self.refuse("output_size", rule, "write output_padding instead", output_size="")
         elif not plan.weighted:
             self._check_pool(plan)
         elif plan.padding_mode == "symmetric":
@@ -126,28 +131,41 @@ class PyTorch(Rules):
     def _check_padding_form(self, spec: LayerSpec, plan: Plan) -> None:
         uneven = any(axis.before != axis.after for axis in plan.axes)
         even = sizes_text(max(axis.before, axis.after) for axis in plan.axes)
-        step = "Crop the output" if plan.transposed else "Use F.pad first"
-        instead = f"Write padding={even}"
-        if uneven:
-            instead = f"{step} for exactly {_numbers_of(plan)}, or write padding={even}"
+        step = "crop the output by" if plan.transposed else "use F.pad first, to pad by"
+        exact = f"{step} {_before_and_after(plan)}"
         if not isinstance(spec.padding, str):
             if uneven:
-                self.refuse("padding", "pads both sides alike", instead, padding=even)
+                self.refuse(
+                    "padding", "takes one padding for both sides of an axis", exact, padding=even
+                )
         elif plan.op != "conv" or spec.padding not in ("valid", "same"):
-            rule = f"has no padding “{spec.padding}” for {plan.op}"
-            self.refuse("padding", rule, instead, padding=even)
+            rule = f"does not take padding “{spec.padding}” for {OP_NAMES[plan.op]}"
+            self.refuse("padding", rule, exact, padding=even)
         elif spec.padding == "same" and any(axis.stride > 1 for axis in plan.axes):
-            self.refuse("padding", "allows “same” only at stride 1", instead, padding=even)
+            self.refuse("padding", "allows “same” only at stride 1", exact, padding=even)
 
     def _check_pool(self, plan: Plan) -> None:
         if plan.op == "avg_pool" and any(axis.dilation > 1 for axis in plan.axes):
-            self.refuse("dilation", "has no dilated average pool", "Write dilation=1", dilation="1")
+            self.refuse("dilation", "has no dilated average pool", dilation="1")
         bounds = [size // 2 for size in plan.kernel]
         self._limit_padding(plan, bounds, "pads a pool by at most half its kernel")
         if plan.op == "avg_pool" and plan.rank == 3 and any(a.input < a.kernel for a in plan.axes):
             fits = sizes_text(min(axis.input, axis.kernel) for axis in plan.axes)
             rule = "refuses an AvgPool3d kernel larger than the unpadded input"
-            self.refuse("kernel", rule, f"Write kernel={fits}, or use F.pad first", kernel=fits)
+            self.refuse("kernel", rule, "use F.pad first", kernel=fits)
+
+
+KERAS_SINCE = {"output_padding": "from Keras 3.11 on", "adaptive": "from Keras 3.13 on"}
+
+
+def stride_with_dilation(plan: Plan) -> bool:
+    return any(a.stride > 1 for a in plan.axes) and any(a.dilation > 1 for a in plan.axes)
+
+
+def runs_as_depthwise(padding: object, plan: Plan) -> bool:
+    """Whether Keras's DepthwiseConv1D or 2D can say the layer."""
+    depthwise = plan.op == "conv" and plan.groups == plan.in_channels > 1
+    return depthwise and plan.rank < 3 and padding != "causal"
 
 
 class Keras(Rules):
@@ -158,7 +176,10 @@ class Keras(Rules):
         self, axis: Axis, padding: AxisPadding, wanted: int | None, spec: LayerSpec
     ) -> Axis:
         if wanted is not None:
-            self.refuse("output_size", "has no output_size", "Write output_padding", output_size="")
+            message = (
+                "Keras has no output_size. Leave it out, and set the size with output_padding."
+            )
+            raise InputError("output_size", message, {"output_size": ""})
         full = uncropped_output(axis.input, axis.span, axis.stride)
         explicit = spec.output_padding is not None
         if padding == "same" and explicit:
@@ -170,39 +191,45 @@ class Keras(Rules):
 
     def check(self, spec: LayerSpec, plan: Plan) -> None:
         self._refuse_flip(plan)
-        self._refuse_padding_mode(plan, "Pad first with keras.ops.pad")
+        self._refuse_padding_mode(plan, "pad first with keras.ops.pad")
         names = ["valid", "same"]
         if plan.op == "conv" and plan.rank == 1:
             names.append("causal")
         if spec.padding and spec.padding not in names and padding_text(spec.padding) != "0":
             layer = "a Cropping layer after" if plan.transposed else "a ZeroPadding layer before"
-            self.refuse(
-                "padding",
-                f"takes padding {' or '.join(names)} here, not {padding_text(spec.padding)}",
-                f"Write padding=same, or put {layer} a valid layer",
-                padding="same",
-            )
+            rule = f"takes padding {' or '.join(names)} here, not {padding_text(spec.padding)}"
+            self.refuse("padding", rule, f"put {layer} a layer with valid padding", padding="same")
         dilated = any(axis.dilation > 1 for axis in plan.axes)
         if dilated and not plan.weighted:
-            self.refuse("dilation", "has no dilated pools", "Write dilation=1", dilation="1")
-        if dilated and any(axis.stride > 1 for axis in plan.axes):
+            self.refuse("dilation", "has no dilated pools", dilation="1")
+        if stride_with_dilation(plan) and not runs_as_depthwise(spec.padding, plan):
             rule = "refuses a stride above 1 together with a dilation above 1, even on other axes"
-            self.refuse("dilation", rule, "Write dilation=1, or use keras.ops", dilation="1")
+            self.refuse("dilation", rule, "use stride 1 and slice the output", dilation="1")
         if plan.ceil_mode:
-            self.refuse("ceil_mode", "has no ceil_mode", "Try padding=same", ceil_mode="")
+            self.refuse(
+                "ceil_mode", "has no ceil_mode", "pad the end of the input first", ceil_mode=""
+            )
         if spec.count_include_pad:
-            rule, instead = "never counts padding in an average", "Put a ZeroPadding layer first"
-            self.refuse("count_include_pad", rule, instead, count_include_pad="")
+            rule, exact = "never counts padding in an average", "put a ZeroPadding layer first"
+            self.refuse("count_include_pad", rule, exact, count_include_pad="")
         if plan.transposed:
             self._limit_output_padding(spec, [axis.stride for axis in plan.axes], "the stride")
             if plan.groups > 1:
                 rule = "has no groups in a transposed layer"
-                self.refuse("groups", rule, "Use one layer per group, and concatenate", groups="1")
+                self.refuse(
+                    "groups", rule, "use one layer for each group, and concatenate", groups="1"
+                )
 
     def remarks(self, spec: LayerSpec, plan: Plan) -> Iterator[str]:
         zero = spec.output_padding and 0 in spec.output_padding
         if zero and spec.padding == "same" and any(axis.span % 2 == 0 for axis in plan.axes):
             yield "Keras's back ends differ here: TensorFlow raises; JAX and PyTorch give this."
+        if spec.output_padding is not None:
+            yield f"A transposed layer takes output_padding {KERAS_SINCE['output_padding']}."
+        if plan.adaptive and max(plan.output) > 1:
+            yield f"There are adaptive pools {KERAS_SINCE['adaptive']}."
+        if stride_with_dilation(plan):
+            yield f"Use DepthwiseConv{plan.rank}D: Conv layers refuse stride with dilation."
         if plan.op == "adaptive_avg_pool":
             yield "Keras gives these windows on TensorFlow and PyTorch; on JAX they can differ."
 
@@ -227,21 +254,21 @@ class Onnx(Rules):
 
     def check(self, spec: LayerSpec, plan: Plan) -> None:
         self._refuse_flip(plan)
-        self._refuse_padding_mode(plan, "Put a Pad node first")
+        self._refuse_padding_mode(plan, "put a Pad node first")
         if spec.padding in ("half", "full", "causal"):
             pads = _numbers_of(plan)
             rule = f"has no auto_pad “{spec.padding}”"
-            self.refuse("padding", rule, f"Write padding={pads}", padding=pads)
+            self.refuse("padding", rule, padding=pads)
         if plan.transposed:
             self._limit_output_padding(spec, [axis.stride for axis in plan.axes], "the stride")
         elif plan.adaptive and max(plan.output) > 1:
             rule = "has global pools, but no adaptive ones"
-            self.refuse(
-                "output_size", rule, "Write output_size=1, or a plain pool", output_size="1"
-            )
+            self.refuse("output_size", rule, output_size="1")
         elif not plan.weighted and not isinstance(spec.padding, str):
             bounds = [size - 1 for size in plan.kernel]
-            self._limit_padding(plan, bounds, "Runtime pads a pool by less than its kernel")
+            self._limit_padding(
+                plan, bounds, "Runtime limits a pool's padding to one less than its kernel"
+            )
 
     def remarks(self, spec: LayerSpec, plan: Plan) -> Iterator[str]:
         for cause in disputed_in_onnx(spec, plan):

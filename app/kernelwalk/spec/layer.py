@@ -19,6 +19,14 @@ from kernelwalk.spec.sizes import (
 
 Framework = Literal["pytorch", "keras", "onnx"]
 FRAMEWORK_NAMES: dict[Framework, str] = {"pytorch": "PyTorch", "keras": "Keras", "onnx": "ONNX"}
+OP_NAMES: dict[Op, str] = {
+    "conv": "a convolution",
+    "conv_transpose": "a transposed convolution",
+    "max_pool": "a max pool",
+    "avg_pool": "an average pool",
+    "adaptive_max_pool": "an adaptive max pool",
+    "adaptive_avg_pool": "an adaptive average pool",
+}
 
 _WINDOW = {"kernel", "stride", "dilation", "padding"}
 _WEIGHTS = {"groups", "flip", "w", "bias", "padding_mode"}

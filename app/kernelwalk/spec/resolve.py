@@ -19,6 +19,7 @@ from kernelwalk.core.plan import (
 from kernelwalk.spec.frameworks import RULES, AxisPadding, Rules
 from kernelwalk.spec.layer import IDLE_FIELDS, LayerSpec, field_text
 from kernelwalk.spec.padding import named_padding
+from kernelwalk.spec.refusal import RefusalError
 from kernelwalk.spec.sizes import padding_text, sizes_text
 from kernelwalk.spec.tensors import check_shapes, implied_sizes, shares_one_kernel
 
@@ -26,6 +27,31 @@ T = TypeVar("T")
 
 
 def resolve(spec: LayerSpec) -> Plan:
+    plan, rules = unchecked_plan(spec), RULES[spec.framework]
+    try:
+        rules.check(spec, plan)
+    except RefusalError as refusal:
+        raise refusal.advising(refusal.fix, plan, _with_fix(spec, refusal.fix)) from None
+    check_shapes(spec, plan)
+    remarks = list(rules.remarks(spec, plan))
+    if plan.weighted and shares_one_kernel(spec, plan):
+        remarks.append(
+            "One kernel serves every channel here. That is a special case: in general each "
+            "filter has its own slice of weights for each input channel."
+        )
+    return replace(plan, remarks=tuple(remarks)) if remarks else plan
+
+
+def _with_fix(spec: LayerSpec, fix: dict[str, str]) -> Plan | None:
+    try:
+        parsed = LayerSpec.parse(fix)
+        return unchecked_plan(spec.model_copy(update={name: getattr(parsed, name) for name in fix}))
+    except InputError:
+        return None
+
+
+def unchecked_plan(spec: LayerSpec) -> Plan:
+    """The layer that the fields mean in their framework, which may yet refuse it."""
     if idle := IDLE_FIELDS[spec.op] & spec.model_fields_set:
         name = min(idle)
         raise InputError(name, f"{spec.op} has no use for {name}. Leave it out.", {name: ""})
@@ -51,15 +77,7 @@ def resolve(spec: LayerSpec) -> Plan:
     )
     if min(plan.output) < 1:
         raise _cropped_away(spec, plan) if plan.transposed else _kernel_too_large(plan)
-    rules.check(spec, plan)
-    check_shapes(spec, plan)
-    remarks = list(rules.remarks(spec, plan))
-    if weighted and shares_one_kernel(spec, plan):
-        remarks.append(
-            "One kernel serves every channel here. That is a special case: in general each "
-            "filter has its own slice of weights for each input channel."
-        )
-    return replace(plan, remarks=tuple(remarks)) if remarks else plan
+    return plan
 
 
 def per_axis(value: tuple[T, ...], rank: int, field: str) -> tuple[T, ...]:
