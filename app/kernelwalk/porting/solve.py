@@ -22,14 +22,7 @@ Fields = dict[str, Any]
 MOST_SOLUTIONS = 20
 _TRIED_PER_AXIS, _KEPT_PER_AXIS, _TRIED_PER_OP = 60, 12, 40
 _REPEATED_CELLS = 100_000
-_SAME_ON_ALL_AXES = (
-    "ceil_mode",
-    "framework",
-    "padding_mode",
-    "in_channels",
-    "out_channels",
-    "groups",
-)
+_SAME_ON_ALL_AXES = ("ceil_mode", "framework", "padding_mode")
 _OP_ODDNESS = {"max_pool": 0.2, "avg_pool": 0.8, "adaptive_avg_pool": 3, "adaptive_max_pool": 4}
 
 
@@ -139,6 +132,8 @@ def _working(op: Op, axis: Wanted, fixed: Fields) -> list[Candidate]:
     """The candidates that the rules accept on this axis alone."""
     shared = {name: fixed[name] for name in _SAME_ON_ALL_AXES if name in fixed}
     shared |= {"op": op, "input": (axis.input,), "dilation": (axis.dilation,)}
+    if (groups := fixed.get("groups")) and groups == fixed.get("in_channels"):
+        shared |= dict.fromkeys(("in_channels", "out_channels", "groups"), groups)  # depthwise
     guesses = candidates(op, axis)
     if "output_size" in fixed:
         shared["output_size"] = (axis.output,)
