@@ -83,13 +83,27 @@ def test_each_slip_is_named(question):
         ),
         (VALUE, "-43|−43|– 43|y₂₃ = −43|(-43)|-43.0"),
         (EVEN, "4,5|4:5|(4, 5)|4 and 5|4 before, 5 after|after 5, before 4|before=4 after=5"),
-        (ODD, "1x2|p = (1, 2)|h=1, w=2"),
+        (EVEN, "left=4, right=5|right=5, left=4|5 on the right, 4 on the left|p₂ = 5, p₁ = 4"),
+        (ODD, "1x2|p = (1, 2)|h=1, w=2|w=2, h=1|p_w=2, p_h=1|2 across, 1 down"),
+        (SIZE, "w=6, h=8|W: 6 H: 8|width 6, height 8|6 wide, 8 high|6 columns by 8 rows|8h x 6w"),
+        (SIZE, "w_out = 6; h_out = 8|o_w=6 o_h=8|W′=6, H′=8|output: 8x6|w=6,h=8|w=6 x h=8"),
         (FIELD, "21|21x21|21 cells wide"),
     ],
 )
 def test_answers_are_read_as_people_type_them(question, texts):
     for text in texts.split("|"):
         assert mark(question, [text]).state == "right", text
+
+
+@pytest.mark.parametrize(("question", "text"), [(SIZE, "w=8, h=6"), (EVEN, "right=4, left=5")])
+def test_labels_count_for_more_than_the_order(question, text):
+    assert [slip.name for slip in mark(question, [text]).slips] == ["swapped"]
+
+
+def test_an_answer_copied_from_the_solution_does_not_score():
+    wrong, shown = mark(SQUARE, ["2"]), mark(SQUARE, [""], seen=True)
+    assert (wrong.reveals, shown.reveals, mark(SQUARE, ["3"]).reveals) == (True, True, False)
+    assert mark(SQUARE, ["3"], seen=True).state == "aided"
 
 
 def test_weights_are_read_as_people_type_them():
@@ -103,7 +117,9 @@ def test_weights_are_read_as_people_type_them():
     ("question", "text"),
     [
         *[(SQUARE, text) for text in ("three", "3x3x3", "5-3+1", "1/0", "9" * 500, "?", "nan")],
-        (SIZE, "8"),
+        *[(SQUARE, text) for text in ("1 +1", "3 +3", "5 -2", "1 + 1", "3 3 w h")],
+        *[(SIZE, text) for text in ("8", "h=8, h=6", "x=6, y=8", "w=6, 8", "6 wide 8")],
+        (ODD, "h=1"),
         (VALUE, "4 3"),
         (EVEN, "same"),
         (EVEN, "4 before"),

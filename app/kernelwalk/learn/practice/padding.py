@@ -82,8 +82,10 @@ class PaddingQuestion(LayerQuestion):
         return (first.before, first.after) if self.uneven else self.per_axis(lambda a: a.before)
 
     def read(self, typed: Sequence[str]) -> Answer:
+        if self.uneven:
+            return read_sides(typed[0])
         # One number pads every axis, as it does in the frameworks.
-        return read_sides(typed[0]) if self.uneven else read_sizes(typed[0], (0,) * self.plan.rank)
+        return read_sizes(typed[0], self.answer, one_for_all=True)
 
     def written(self, answer: Answer) -> str:
         if self.uneven:
