@@ -61,6 +61,10 @@ def test_no_link_is_dead_or_leaves_for_a_server(site):
     assert outside == {"https://arxiv.org/abs/1603.07285"}
 
 
+def test_the_font_comes_with_its_licence(site):
+    assert "SIL OPEN FONT LICENSE" in (site / "static/font-licence.txt").read_text("utf-8")
+
+
 def test_every_setting_of_every_control_is_a_layer(site):
     bundles = {
         (page.name, name): json.loads(bundle)

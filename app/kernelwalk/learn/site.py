@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from kernelwalk import static_files
 from kernelwalk.api.figure import write_whole
 from kernelwalk.core.errors import InputError
+from kernelwalk.figures.lettering import FONT_FILES
 from kernelwalk.learn.guide import CHAPTERS, Guide
 from kernelwalk.learn.guide_figures import Edition
 from kernelwalk.spec.base import quoted
@@ -40,6 +41,7 @@ def site_files(chapters: Path | None = None, server: str | None = None) -> dict[
     pages = {edition.link(): guide.contents(edition)}
     pages |= {edition.link(slug): guide.chapter(slug, edition) for slug in guide.chapters}
     files = {name: page.encode() for name, page in pages.items()}
+    files["static/font-licence.txt"] = (Path(FONT_FILES[False]).parent / "LICENSE.txt").read_bytes()
     return files | {f"static/{name}": static_files.content(name) for name in _STATIC}
 
 
