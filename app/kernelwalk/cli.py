@@ -3,6 +3,8 @@
 import inspect
 import sys
 from collections.abc import Callable
+from contextlib import nullcontext
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,6 +14,7 @@ from pydantic_core import to_json
 from kernelwalk.api.answers import shape_of
 from kernelwalk.api.batch import read_batch
 from kernelwalk.api.figure import format_named, write_whole
+from kernelwalk.api.shape_text import shape_text
 from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import times
@@ -20,7 +23,9 @@ from kernelwalk.figures.subjects import FIGURE_MODELS, parse_figure
 from kernelwalk.networks.analysis import analyse
 from kernelwalk.networks.report import report
 from kernelwalk.networks.spec import NetworkSpec
+from kernelwalk.spec.ambiguity import UnambiguousSpec
 from kernelwalk.spec.base import Spec
+from kernelwalk.spec.files import ARRAY_FIELDS, FileError, read_file
 from kernelwalk.spec.layer import LayerSpec
 from kernelwalk.spec.resolve import resolve
 
@@ -57,20 +62,51 @@ def _with_fields(*models: type[Spec]) -> Callable[[Command], Command]:
             )
         command.__signature__ = signature.replace(parameters=list(parameters.values()))  # type: ignore[attr-defined]
         command.__annotations__ = {name: p.annotation for name, p in parameters.items()}
-        return app.command()(command)
+        return app.command()(_naming_files(command))
 
     return decorate
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:
-    """The options that were set. @FILE, or @- for standard input, stands for its text."""
+    """The options that were set. @FILE, or @- for standard input, stands for what it holds."""
     given = {name: value for name, value in options.items() if value is not None}
-    for name, value in given.items():
-        if isinstance(value, str) and value.startswith("@"):
-            source = sys.stdin.fileno() if value == "@-" else value[1:]
-            with open(source, encoding="utf-8-sig") as file:  # noqa: PTH123
-                given[name] = file.read(limits.PASTED_TEXT.most + 1)
+    # Sizes first, since they settle how an array is read.
+    for name in sorted(
+        filter(lambda name: _file_of(given[name]), given), key=ARRAY_FIELDS.__contains__
+    ):
+        path = given[name][1:]
+        with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
+            found = read_file(name, _file_of(given[name]), file.read(limits.FILE.most + 1), given)
+        if found.note:
+            print(f"{_file_of(given[name])}: {found.note}", file=sys.stderr)
+        given[name] = found.value
+        if found.is_picture and "shading" in options:
+            given.setdefault("shading", "picture")
     return given
+
+
+def _file_of(option: object) -> str:
+    """What to call the file that an option names, if it names one."""
+    if not isinstance(option, str) or not option.startswith("@"):
+        return ""
+    return "standard input" if option == "@-" else option[1:]
+
+
+def _naming_files(command: Command) -> Command:
+    """A fault in a value that came from a file is a fault of that file."""
+
+    @wraps(command)
+    def run(**options: Any) -> None:
+        try:
+            command(**options)
+        except FileError:
+            raise
+        except InputError as error:
+            if error.where and (file := _file_of(options.get(str(error.where[0])))):
+                raise FileError(error.where, f"{file}: {error.message}") from None
+            raise
+
+    return run
 
 
 def _print_json(answer: object) -> None:
@@ -104,19 +140,8 @@ def serve(
 @_with_fields(LayerSpec)
 def shape(json: AsJson = False, **fields: Any) -> None:
     """Print a layer's output size, with its derivation."""
-    answer = shape_of(resolve(LayerSpec.parse(_given(fields))))
-    if json:
-        return _print_json(answer)
-    print(f"{times(answer['input'])} → {times(answer['output'])}")
-    for line in answer["derivation"]:
-        axes = f"  ({', '.join(line['axes'])})" if len(line["axes"]) < len(answer["input"]) else ""
-        print(f"  {line['formula']}{axes}\n  {line['filled']}")
-    channels = f"channels {answer['in_channels']} → {answer['out_channels']}"
-    work = f"{answer['parameters']:,} parameters, {answer['multiply_adds']:,} multiply-adds"
-    print(f"{channels}, {work}")
-    for note in answer["notes"]:
-        print(f"- {note}")
-    return None
+    plan = resolve(UnambiguousSpec.parse(_given(fields)))
+    return _print_json(shape_of(plan)) if json else print(shape_text(plan))
 
 
 @_with_fields(*FIGURE_MODELS)
@@ -141,17 +166,12 @@ def figure(
             out, export(parse_figure(_given(fields)), format_named(out.suffix or out.name))
         )
     jobs = read_batch(batch, out or batch.parent, _given(fields))
-    with typer.progressbar(jobs, label="Figures", show_pos=True, file=sys.stderr) as progress:
-        for job in progress:
-            try:
-                content = export(job.spec, job.format)
-            except InputError as error:
-                raise InputError(
-                    error.where, f"{batch.name}, {job.place}: {error.message}"
-                ) from None
-            job.file.parent.mkdir(parents=True, exist_ok=True)
-            write_whole(job.file, content)
-    return print("\n".join(str(job.file) for job in jobs))
+    for number, job in enumerate(jobs, start=1):
+        print(f"Drawing figure {number} of {len(jobs)}", file=sys.stderr, flush=True)
+        job.file.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(job.file, export(job.spec, job.format))
+        print(job.file, flush=True)
+    return None
 
 
 @_with_fields(NetworkSpec)
@@ -225,8 +245,6 @@ def main() -> None:
         message = error.format_message()
     except OSError as error:
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-    except UnicodeDecodeError:
-        message = "The file is not UTF-8 text."
     except typer.Abort:
         message = "Interrupted."
     sys.exit(f"kernelwalk: {' '.join(message.split())}")

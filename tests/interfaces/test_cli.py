@@ -27,6 +27,25 @@ def test_shape(run):
     assert json.loads(answer.stdout)["output"] == [1, 2]
 
 
+def test_the_headline_has_the_channels_and_the_parameters_are_worked_out(run):
+    printed = run(
+        "shape --input 32x32 --in-channels 3 --out-channels 6 --kernel 5 --bias true"
+    ).stdout
+    assert printed.startswith("32 × 32, 3 channels → 28 × 28, 6 channels\n")
+    assert "parameters = 6 × 3 × 5 × 5 + 6 = 456" in printed
+    assert "multiply-adds = 450 × 28 × 28 = 352800" in printed
+    assert "ambiguous" in run("shape --input 32x32x3 --kernel 5").stderr
+
+
+def test_a_picture_as_input(run, tmp_path):
+    Image.new("RGB", (8, 6), "red").save(tmp_path / "photo.png")
+    assert run("shape --x @photo.png --w sobel").stdout.startswith("6 × 8, 3 channels → 4 × 6")
+    assert run("figure --x @photo.png --w sobel -o a.png").returncode == 0
+    assert run("shape --x @photo.png --kernel 3 --input 9").stderr.startswith(
+        "kernelwalk: photo.png: x"
+    )
+
+
 def test_figure_takes_its_format_from_the_name(run, tmp_path):
     assert (
         run("figure --input 5x5 --kernel 3 --padding same --width 300 -o same.GIF").returncode == 0
@@ -56,7 +75,8 @@ def test_an_error_is_one_line_and_harms_nothing(run, tmp_path, line, message):
 
 def test_a_batch(run, tmp_path):
     (tmp_path / "list.csv").write_text("file,input,kernel\na.png,5x5,3\nweek 2/b.pdf,4,2\n")
-    assert run("figure --batch list.csv --theme dark -o out").returncode == 0
+    result = run("figure --batch list.csv --theme dark -o out")
+    assert result.stderr.splitlines() == ["Drawing figure 1 of 2", "Drawing figure 2 of 2"]
     assert (tmp_path / "out/week 2/b.pdf").read_bytes().startswith(b"%PDF")
     with Image.open(tmp_path / "out/a.png") as picture:
         assert max(picture.getpixel((0, 0))) < 64
@@ -70,12 +90,15 @@ def test_a_batch(run, tmp_path):
             "a.csv",
             '\ufeffWeek 3;;\r\n\r\nFile;Input;W;FPS;\r\n;;;\r\na.gif; 5×4 ;"1,2;3,4";0,5;\r\n',
         ),
-        ("a.tsv", "fps\tfile\tinput\tw\tstride\n0.5\ta.gif\t(5, 4)\t1 2; 3 4\t\n"),
+        ("a.tsv", "fps\tfile\tinput\tw\tNotes\r0.5\ta.gif\t(5, 4)\t1 2; 3 4\tslide 2\r"),
         ("a.json", '[{"file": "a.gif", "input": [5, 4], "w": [[1, 2], [3, 4]], "fps": 0.5}]'),
     ],
 )
-def test_batch_files_as_people_save_them(tmp_path, name, text):
-    (tmp_path / name).write_text(text, "utf-8", newline="")
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_batch_files_as_people_save_them(tmp_path, name, text, encoding):
+    (tmp_path / name).write_text(
+        text if encoding == "utf-8" else text.lstrip("\ufeff"), encoding, newline=""
+    )
     (job,) = read_batch(tmp_path / name, tmp_path, {})
     assert (job.file.name, job.spec.input, job.spec.fps) == ("a.gif", (5, 4), 0.5)
     assert job.spec.w.tolist() == [[1, 2], [3, 4]]
@@ -89,6 +112,7 @@ def test_batch_files_as_people_save_them(tmp_path, name, text):
         ("file,input,kernel\na.gif,5,5,3", "line 2: “3” has no column"),
         ("file,input,kernel\na.gif,5,3\na.gif,6,3", "already made by line 2"),
         ("file,input,kernel\n../a.gif,5,3", "outside the output folder"),
+        ("file,input,kernel\na.gif,5,3\na.gif/b.gif,6,3", "line 3: “a.gif” is a file"),
     ],
 )
 def test_batch_faults_name_their_line(tmp_path, text, message):

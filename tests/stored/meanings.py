@@ -1,4 +1,4 @@
-"""What a stored link, text or file means, as told by the documented interfaces alone."""
+"""What a stored link, text or file means, as told by the documented interfaces."""
 
 import re
 from hashlib import sha256
@@ -6,6 +6,8 @@ from html import unescape
 from urllib.parse import parse_qsl, urlsplit
 
 import numpy as np
+
+from kernelwalk.spec.ambiguity import as_drawn
 
 _SHAPE = (
     *("op", "input", "output", "in_channels", "out_channels"),
@@ -22,8 +24,7 @@ def _answer(client, route, fields):
 
 
 def layer_meaning(client, fields):
-    if "x" not in fields and "w" not in fields:
-        fields = {"in_channels": 1} | fields  # so that three sizes are plainly a volume
+    fields = as_drawn(fields)  # an answer in numbers refuses what has two readings
     shape, y = _answer(client, "shape", fields), _answer(client, "values", fields)["y"]
     rounded = np.round(np.array(y, float), 6) + 0.0
     digest = sha256(str(rounded.tolist()).encode()).hexdigest()[:12]

@@ -12,6 +12,7 @@ from kernelwalk.core.notes import notes
 from kernelwalk.core.plan import Op, Plan, Sizes
 from kernelwalk.core.values import Tensors, quietly
 from kernelwalk.core.windows import Floats
+from kernelwalk.spec.ambiguity import UnambiguousSpec
 from kernelwalk.spec.arrays import Values
 from kernelwalk.spec.base import Name
 from kernelwalk.spec.layer import LayerSpec, described
@@ -88,7 +89,7 @@ def shape(spec: LayerSpec) -> ShapeAnswer:
     return shape_of(resolve(spec))
 
 
-class FramesSpec(LayerSpec):
+class FramesSpec(UnambiguousSpec):
     """A layer, and a page of its frames."""
 
     offset: Annotated[int, Field(ge=0, le=10**30)] = Field(0, description="The first frame.")
@@ -152,7 +153,7 @@ def values(spec: LayerSpec) -> ValuesAnswer:
     return {"x": x, "w": _listed(numbers.w), "bias": _listed(numbers.bias), "y": y}
 
 
-class GradientsSpec(LayerSpec):
+class GradientsSpec(UnambiguousSpec):
     """A layer, and the gradient at its output."""
 
     dy: Values | None = described("Shaped like y. Default: small fixed integers.")
@@ -185,7 +186,7 @@ def bias_gradient(numbers: Tensors) -> Floats | None:
     return None if numbers.bias is None else numbers.dy.reshape(len(numbers.dy), -1).sum(axis=1)
 
 
-class MatrixSpec(LayerSpec):
+class MatrixSpec(UnambiguousSpec):
     """A layer, and which of its matrices is wanted."""
 
     form: Annotated[Literal["sparse", "transpose", "patches"], Name] = Field(

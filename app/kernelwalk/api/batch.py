@@ -12,9 +12,11 @@ from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
 from kernelwalk.figures.options import Format
 from kernelwalk.figures.subjects import AnyFigure, parse_figure, scene_of
-from kernelwalk.spec.base import as_name, quoted
+from kernelwalk.spec.base import FULL_WIDTH, as_name, quoted
+from kernelwalk.spec.files import decode
 
 BatchRow = tuple[str, dict[str, Any]]
+_REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "description"}
 
 
 class Job(NamedTuple):
@@ -46,9 +48,9 @@ def _table_rows(text: str) -> Iterator[BatchRow]:
             if n >= len(names) or not names[n]:
                 advice = f"Quote any cell that holds “{delimiter}”."
                 raise InputError("file", f"{place}: {quoted(cell)} has no column. {advice}")
-        fields = {names[n]: cell for n, cell in cells.items()}
+        fields = {names[n]: cell for n, cell in cells.items() if names[n] not in _REMARKS}
         if "fps" in fields:  # a spreadsheet's decimal comma
-            fields["fps"] = fields["fps"].replace(",", ".")
+            fields["fps"] = fields["fps"].translate(FULL_WIDTH).replace(",", ".")
         yield place, fields
 
 
@@ -60,14 +62,22 @@ def _json_rows(text: str) -> Iterator[BatchRow]:
         yield f"figure {number}", {as_name(name): value for name, value in fields.items()}
 
 
+def _check_writable(file: Path, jobs: dict[Path, Job]) -> None:
+    if file.is_dir() or any(file in other.parents for other in jobs):
+        raise InputError("file", f"{quoted(file.name)} is a folder.")
+    for folder in file.parents:
+        if folder in jobs or folder.is_file():
+            raise InputError("file", f"{quoted(folder.name)} is a file, and not a folder.")
+
+
 def read_batch(batch: Path, folder: Path, defaults: dict[str, Any]) -> list[Job]:
     """Every figure, checked before any is written."""
     limits.BODY.check(batch.stat().st_size, "file")
     try:
-        text = batch.read_text("utf-8-sig")
+        text = decode(batch.read_bytes(), "file")
         rows = list(_json_rows(text) if batch.suffix.lower() == ".json" else _table_rows(text))
-    except UnicodeDecodeError:
-        raise InputError("file", f"{batch.name} is not UTF-8 text. Save it as CSV UTF-8.") from None
+    except json.JSONDecodeError as error:
+        raise InputError("file", f"{batch.name} is not valid JSON. {error}") from None
     except (ValueError, RecursionError, csv.Error) as error:
         raise InputError("file", f"{batch.name}: {error}") from None
     jobs: dict[Path, Job] = {}
@@ -82,8 +92,9 @@ def read_batch(batch: Path, folder: Path, defaults: dict[str, Any]) -> list[Job]
             if earlier := jobs.get(file.resolve()):
                 raise InputError("file", f"{quoted(name)} is already made by {earlier.place}.")
             spec = parse_figure(defaults | fields)
-            scene_of(spec)
             jobs[file.resolve()] = Job(place, file, format_named(file.suffix or name), spec)
+            scene_of(spec)
+            _check_writable(file.resolve(), jobs)
         except InputError as error:
             raise InputError(error.where, f"{batch.name}, {place}: {error.message}") from None
     if not jobs:

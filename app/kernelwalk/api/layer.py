@@ -14,7 +14,7 @@ from kernelwalk.core.plan import Sizes
 from kernelwalk.core.values import Tensors
 from kernelwalk.core.windows import Floats
 from kernelwalk.figures.options import FigureSpec
-from kernelwalk.spec.layer import LayerSpec
+from kernelwalk.spec.ambiguity import UnambiguousSpec
 from kernelwalk.spec.resolve import resolve
 from kernelwalk.spec.tensors import tensors, with_dy
 from kernelwalk.spec.twin import explicit_fields, twin
@@ -30,7 +30,7 @@ class Layer:
     """
 
     def __init__(self, **fields: Unpack[LayerFields]) -> None:
-        self._spec = LayerSpec.parse(dict(fields))
+        self._spec = UnambiguousSpec.parse(dict(fields))
         self._plan = resolve(self._spec)
 
     @property

@@ -5,7 +5,15 @@ import traceback
 from pathlib import Path
 from typing import NamedTuple
 
-from jinja2 import FileSystemLoader, StrictUndefined, TemplateError, TemplateSyntaxError
+from jinja2 import (
+    BaseLoader,
+    Environment,
+    StrictUndefined,
+    TemplateError,
+    TemplateNotFound,
+    TemplateSyntaxError,
+)
+from jinja2.loaders import split_template_path
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
@@ -16,6 +24,7 @@ from kernelwalk.learn import paper
 from kernelwalk.learn.guide_examples import LayerExample, NetworkExample
 from kernelwalk.learn.guide_figures import Edition, Figures
 from kernelwalk.learn.guide_maths import typeset
+from kernelwalk.spec.files import read_file
 
 CHAPTERS = assets.TEMPLATES / "guide" / "chapters"
 _FILE_NAME = re.compile(r"([0-9]+)-([a-z0-9][a-z0-9-]*)\.html")
@@ -28,6 +37,23 @@ class Chapter(NamedTuple):
     title: str
     lead: Markup
     file: Path
+
+
+def _source(file: Path) -> str:
+    return str(read_file("chapters", str(file), file.read_bytes()).value)
+
+
+class _Chapters(BaseLoader):
+    """The files of one folder, in whatever encoding an editor saved them."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def get_source(self, environment: Environment, template: str) -> tuple[str, str, None]:
+        file = self._folder.joinpath(*split_template_path(template))
+        if not file.is_file():
+            raise TemplateNotFound(template)
+        return _source(file), str(file), None
 
 
 def _read_chapters(folder: Path) -> list[Chapter]:
@@ -46,7 +72,7 @@ def _read_chapters(folder: Path) -> list[Chapter]:
     chapters = []
     for number, slug in enumerate(sorted(found, key=found.__getitem__), start=1):
         file = found[slug][1]
-        if not (opening := _OPENING.search(file.read_text("utf-8-sig"))):
+        if not (opening := _OPENING.search(_source(file))):
             raise InputError(
                 "chapters", f"{file}: begin with a plain title, as in <h1>Stride</h1>."
             )
@@ -70,7 +96,7 @@ class Guide:
         self.chapters = {chapter.slug: chapter for chapter in _read_chapters(folder)}
         # Chapters pass from one lecturer to the next, so they get the helpers and no more.
         self._jinja = SandboxedEnvironment(
-            loader=FileSystemLoader(folder, encoding="utf-8-sig"),
+            loader=_Chapters(folder),
             autoescape=True,
             undefined=StrictUndefined,
             trim_blocks=True,

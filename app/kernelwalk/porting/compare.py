@@ -178,7 +178,7 @@ def _row(framework: Framework, fields: Fields, plan: Plan) -> FrameworkRow:
 
 def _summary(rows: list[FrameworkRow], plan: Plan) -> str:
     clauses = [f"{row.name} {verdict}" for row in rows if (verdict := _verdict(row, plan))]
-    return "; ".join(clauses) + "." if clauses else "All three compute the same from these fields."
+    return "; ".join(clauses) + "." if clauses else "All three frameworks compute the same values."
 
 
 def _verdict(row: FrameworkRow, plan: Plan) -> str:
@@ -193,5 +193,6 @@ def _verdict(row: FrameworkRow, plan: Plan) -> str:
     firsts = [taps(plan, axis, 0)[0] for axis in plan.axes]
     if firsts == [window.first for window in reading.first_window]:
         return f"{start}also gives {times(plan.output)}, but other values"
-    verb = "stamps" if plan.transposed else "reads"
-    return f"{start}also gives {times(plan.output)}, but {verb} other cells ({reading.reads} first)"
+    verb = "writes to" if plan.transposed else "reads"
+    first = f"its first window covers cells {reading.reads}"
+    return f"{start}also gives {times(plan.output)}, but {verb} other cells ({first})"

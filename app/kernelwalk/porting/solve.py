@@ -12,9 +12,10 @@ from kernelwalk.core.errors import InputError
 from kernelwalk.core.notes import uneven_overlap
 from kernelwalk.core.plan import Op, Plan, Sizes, times
 from kernelwalk.porting.candidates import Candidate, Wanted, candidates
-from kernelwalk.spec.layer import IDLE_FIELDS, LayerSpec
+from kernelwalk.spec.ambiguity import UnambiguousSpec
+from kernelwalk.spec.layer import IDLE_FIELDS, OP_NAMES, LayerSpec
 from kernelwalk.spec.resolve import per_axis, resolve
-from kernelwalk.spec.sizes import PositiveSizes, padding_text, sizes_text
+from kernelwalk.spec.sizes import PositiveSizes, looks_like_picture, padding_text, sizes_text
 from kernelwalk.spec.tensors import implied_sizes
 
 Fields = dict[str, Any]
@@ -26,7 +27,7 @@ _SAME_ON_ALL_AXES = ("ceil_mode", "framework", "padding_mode")
 _OP_ODDNESS = {"max_pool": 0.2, "avg_pool": 0.8, "adaptive_avg_pool": 3, "adaptive_max_pool": 4}
 
 
-class SolveSpec(LayerSpec):
+class SolveSpec(UnambiguousSpec):
     """The fields to keep, and the size wanted. Without `op`, every op is considered."""
 
     output: PositiveSizes = Field(description="The spatial sizes wanted.", examples=["14x14"])
@@ -52,7 +53,9 @@ class Solutions(BaseModel):
 def solve(spec: SolveSpec) -> Solutions:
     """Layers that take `input` to `output` and keep every field given, usual ones first."""
     given = {name: getattr(spec, name) for name in spec.model_fields_set - {"output"}}
-    size, kernel, _, _ = implied_sizes(spec)
+    size, kernel, in_channels, _ = implied_sizes(spec)
+    if looks_like_picture(size):  # so that each solution is plainly a volume
+        given["in_channels"] = in_channels
     output = per_axis(spec.output, len(size), "output")
     wanted = _wanted(spec, size, output, kernel)
     ranked: list[tuple[float, Fields, Plan]] = []
@@ -108,9 +111,11 @@ def _ops(spec: SolveSpec) -> list[Op]:
     ops = [op for op in asked if not IDLE_FIELDS[op] & spec.model_fields_set]
     if not ops:
         name = min(IDLE_FIELDS[asked[0]] & spec.model_fields_set)
-        message = f"{asked[0]} has no use for {name}. Leave it out."
+        message = f"{OP_NAMES[asked[0]].capitalize()} has no use for {name}. Leave it out."
         if len(asked) > 1:
-            message = f"No op takes {name} together with the other fields. Leave one out."
+            message = (
+                f"No kind of layer takes {name} together with the other fields. Leave one out."
+            )
         raise InputError(name, message, {name: ""})
     return ops
 
@@ -220,9 +225,9 @@ def _answer(found: list[tuple[Fields, Plan]], given: Fields, change: str) -> Sol
                 query=urlencode(bare.as_query() | values_query, safe=":,"),
             )
         )
-    summary = f"No layer was found that takes {change} with these fields. Leave one of them out."
+    summary = f"No layer was found that takes {change} with these settings. Leave one of them free."
     if found:
-        summary = f"The most usual way from {change} is {about[0].description}."
+        summary = f"The most usual way to go from {change}: {about[0].description}."
     return Solutions(solutions=solutions, about=about, summary=summary)
 
 

@@ -82,7 +82,7 @@ def _check_rows(rows: list[Any], shape: Sizes, field: str) -> None:
                 field,
                 f"{field} is ragged: {_place(0, shape, whole)} has {counted(width, part)}, but "
                 f"{_place(index, shape, whole)} has {len(row)}. "
-                f"Look at its {part} {min(len(row), width) + 1}.",
+                f"Look at its {part} {min(len(row), width) + 1}: {whole}s must be equally long.",
             )
 
 

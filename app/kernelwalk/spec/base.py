@@ -27,7 +27,7 @@ def quoted(value: object) -> str:
 
 def as_name(value: Any) -> Any:
     if isinstance(value, str):
-        return value.strip().lower().replace("-", "_").replace(" ", "_")
+        return value.translate(FULL_WIDTH).strip().lower().replace("-", "_").replace(" ", "_")
     return value
 
 
@@ -80,5 +80,6 @@ class Spec(BaseModel):
             field = next((part for part in reversed(where) if isinstance(part, str)), "The request")
             if error["type"] == "missing":
                 raise InputError(where, f"{field} is required.") from None
-            reason = error["msg"].removeprefix("Value error, ").removeprefix("Input ")
+            reason = error["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+            reason = reason.partition(", unable to")[0]
             raise InputError(where, f"{field} is {quoted(error['input'])}, but {reason}.") from None

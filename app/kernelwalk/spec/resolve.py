@@ -17,7 +17,7 @@ from kernelwalk.core.plan import (
     times,
 )
 from kernelwalk.spec.frameworks import RULES, AxisPadding, Rules
-from kernelwalk.spec.layer import IDLE_FIELDS, LayerSpec, field_text
+from kernelwalk.spec.layer import IDLE_FIELDS, OP_NAMES, LayerSpec, field_text
 from kernelwalk.spec.padding import named_padding
 from kernelwalk.spec.refusal import RefusalError
 from kernelwalk.spec.sizes import padding_text, sizes_text
@@ -54,14 +54,17 @@ def unchecked_plan(spec: LayerSpec) -> Plan:
     """The layer that the fields mean in their framework, which may yet refuse it."""
     if idle := IDLE_FIELDS[spec.op] & spec.model_fields_set:
         name = min(idle)
-        raise InputError(name, f"{spec.op} has no use for {name}. Leave it out.", {name: ""})
+        message = f"{OP_NAMES[spec.op].capitalize()} has no use for {name}. Leave it out."
+        raise InputError(name, message, {name: ""})
     rules = RULES[spec.framework]
     size, kernel, in_channels, out_channels = implied_sizes(spec)
     weighted = spec.op in ("conv", "conv_transpose")
     groups = (spec.groups or 1) if weighted else in_channels
     _check_channels(spec, weighted, in_channels, out_channels, groups)
     if spec.op == "conv_transpose" and spec.padding_mode not in (None, "zeros"):
-        message = f"A transposed layer's padding is a crop, so it cannot be {spec.padding_mode}."
+        message = (
+            f"A transposed layer's padding removes cells, so it has no {spec.padding_mode} mode."
+        )
         raise InputError("padding_mode", message, {"padding_mode": ""})
     plan = Plan(
         spec.op,
@@ -88,7 +91,8 @@ def per_axis(value: tuple[T, ...], rank: int, field: str) -> tuple[T, ...]:
     hint = " Write before and after as 0:1, or [[0, 1]]." if field == "padding" else ""
     raise InputError(
         field,
-        f"{field} has {len(value)} sizes, but the input has {rank}. Give one, or {rank}.{hint}",
+        f"{field} has {len(value)} sizes, but the input has {rank}. Give one size for all axes, "
+        f"or one for each axis.{hint}",
         {field: field_text(field, value[-1:])},
     )
 
@@ -104,7 +108,7 @@ def _check_channels(spec: LayerSpec, weighted: bool, ins: int, outs: int, groups
         raise InputError(
             "groups",
             f"groups ({groups}) must divide both in_channels ({ins}) and out_channels ({outs}). "
-            + "".join(f"{field}={value} would." for field, value in fix.items()),
+            + "".join(f"{field}={value} would work." for field, value in fix.items()),
             fix,
         )
 
@@ -119,7 +123,7 @@ def _axes(spec: LayerSpec, rules: Rules, size: Sizes, kernel: Sizes | None) -> t
     wanted = per_axis(spec.output_size, rank, "output_size") if spec.output_size else None
     if spec.op.startswith("adaptive"):
         if wanted is None:
-            message = f"{spec.op} needs output_size, as in output_size=1."
+            message = "An adaptive pool needs the size of its output, as in output_size=1."
             raise InputError("output_size", message, {"output_size": "1"})
         return tuple(map(adaptive_axis, size, wanted))
     if kernel is None:
@@ -162,8 +166,8 @@ def _transposed_axes(
         change = "more padding or a smaller" if too_small else "less padding or a larger"
         raise InputError(
             "output_size",
-            f"The nearest that this layer can give to {times(wanted)} is {times(nearest)}. "
-            f"Anything nearer takes {change} stride or kernel.",
+            f"This layer cannot give {times(wanted)}. The nearest size is {times(nearest)}. "
+            f"To get closer, use {change} stride or kernel.",
             {"output_size": sizes_text(nearest)},
         )
     return axes
@@ -215,7 +219,7 @@ def _cropped_away(spec: LayerSpec, plan: Plan) -> InputError:
     crop = axis.before + axis.after
     return InputError(
         "padding",
-        f"Padding crops a transposed layer: it takes {crop} cells off a {name} of "
-        f"{axis.output + crop}, and leaves none. The nearest that works is {padding_text(pairs)}.",
+        f"A transposed layer's padding is cut off its output. Cutting {crop} cells off a {name} of "
+        f"{axis.output + crop} leaves none. The nearest that works is {padding_text(pairs)}.",
         {"padding": padding_text(pairs)},
     )

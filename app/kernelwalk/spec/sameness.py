@@ -43,9 +43,15 @@ def _same_cells(a: Plan, b: Plan) -> bool:
     return _is_short(a) and _is_short(b) and _cells(a) == _cells(b)
 
 
+def _sources(line: Plan) -> windows.Ints:
+    """As [tap, position]. Unlike `flat_sources`, it costs nothing for a long input."""
+    coordinates = windows.positions(line, line.axes[0])
+    return windows.source_of(coordinates, line.covered_shape[0], line.padding_mode)
+
+
 def _cells(line: Plan) -> object:
     """The cell under each weight or, for a pool, each window's cells and its divisor."""
-    table = windows.sources(line)[0]
+    table = _sources(line)
     if line.weighted:
         return (table[::-1] if line.flip else table).tolist()
     read = [set(window) - {line.input[0]} for window in table.T.tolist()]
@@ -54,6 +60,6 @@ def _cells(line: Plan) -> object:
 
 def _reads_nothing(plan: Plan) -> bool:
     return any(
-        _is_short(line) and (windows.sources(line)[0] == line.covered_shape[0]).all()
+        _is_short(line) and (_sources(line) == line.covered_shape[0]).all()
         for line in _by_axis(plan)
     )

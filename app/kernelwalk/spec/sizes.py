@@ -16,6 +16,7 @@ from kernelwalk.spec.base import FULL_WIDTH, as_name, quoted
 PaddingName = Literal["valid", "same", "same_lower", "half", "full", "causal"]
 Pairs = tuple[tuple[int, int], ...]
 PADDING_NAMES: tuple[PaddingName, ...] = get_args(PaddingName)
+PICTURE_CHANNELS = (1, 3, 4)
 
 _SEPARATOR = re.compile(r"\s*(?:[x×X✕✖⨯*,;]|by)\s*|\s+")
 _WHOLE = re.compile(r"[-+−]?[0-9]+(\.0{1,2})?")
@@ -64,7 +65,7 @@ def _per_axis(value: Any, field: str) -> list[Any]:
             + (
                 "Write before and after as 0:1x0:1."
                 if field == "padding"
-                else "Channels go in in_channels, and the batch size plays no part."
+                else "Leave out the batch size, and give the channels as in_channels."
             ),
         )
     return parts
@@ -75,7 +76,9 @@ def parse_sizes(value: Any, field: str, least: int) -> Sizes:
         return tuple(map(int, value.split("x")))
     parts = _per_axis(value, field)
     if isinstance(value, str) and any(re.fullmatch(r"0[0-9]{2}", part) for part in parts):
-        raise InputError(field, f"{quoted(value)} is ambiguous: leave out thousands separators.")
+        raise InputError(
+            field, f"{quoted(value)} could be one size or two. Write 1000, and not 1,000."
+        )
     try:
         return tuple(whole_number(part, field, least) for part in parts)
     except InputError as error:
@@ -120,6 +123,14 @@ def _sides(part: Any) -> tuple[Any, Any]:
     if len(sides) not in (1, 2):
         raise InputError("padding", "Each axis of padding is a number or [before, after].")
     return sides[0], sides[-1]
+
+
+def looks_like_picture(sizes: Sizes) -> bool:
+    """Whether three sizes are as people write a picture's shape: 32x32x3, or 1x28x28."""
+    return len(sizes) == 3 and any(
+        channels in PICTURE_CHANNELS and min(axes) > max(PICTURE_CHANNELS)
+        for channels, axes in ((sizes[0], sizes[1:]), (sizes[2], sizes[:2]))
+    )
 
 
 def sizes_text(sizes: Iterable[int | str], collapse: bool = True) -> str:

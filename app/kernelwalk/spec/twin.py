@@ -1,7 +1,7 @@
 """A layer spelled out in explicit fields, and its transposed twin."""
 
 from kernelwalk.core.plan import Axis, Op, Plan
-from kernelwalk.spec.sizes import padding_text, sizes_text
+from kernelwalk.spec.sizes import looks_like_picture, padding_text, sizes_text
 
 
 def explicit_fields(plan: Plan) -> dict[str, str]:
@@ -22,7 +22,10 @@ def explicit_fields(plan: Plan) -> dict[str, str]:
     fields["ceil_mode"] = str(plan.ceil_mode).lower()
     if plan.op == "avg_pool":
         fields["count_include_pad"] = str(plan.count_include_pad).lower()
-    return {name: text for name, text in fields.items() if _DEFAULTS.get(name) != text}
+    spelled = {name: text for name, text in fields.items() if _DEFAULTS.get(name) != text}
+    if looks_like_picture(plan.input):  # the count of channels says that it is a volume
+        spelled["in_channels"] = fields["in_channels"]
+    return spelled
 
 
 _DEFAULTS = {

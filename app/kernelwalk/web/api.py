@@ -22,6 +22,7 @@ from kernelwalk.networks.spec import NetworkSpec
 from kernelwalk.porting.code import code_for
 from kernelwalk.porting.compare import compare
 from kernelwalk.porting.solve import SolveSpec, solve
+from kernelwalk.spec.ambiguity import UnambiguousSpec
 from kernelwalk.spec.base import Spec
 from kernelwalk.spec.layer import LayerSpec
 from kernelwalk.spec.resolve import resolve
@@ -149,10 +150,18 @@ async def scene(request: Request) -> Response:
 
 def add_routes(routes: Routes) -> None:
     layer = partial(routes.add, tag="One layer", examples=_LAYERS)
-    layer("shape", answers.shape, (LayerSpec,), _at_once, summary="Output size and its derivation")
+    layer(
+        "shape",
+        answers.shape,
+        (UnambiguousSpec,),
+        _at_once,
+        summary="Output size and its derivation",
+    )
     routes.app.add_route("/api/v1/scene", scene, ["GET", "POST"], include_in_schema=False)
     layer("frames", answers.frames, (answers.FramesSpec,), _by_page, summary="Kernel positions")
-    layer("values", answers.values, (LayerSpec,), by_size, summary="Input, weights and output")
+    layer(
+        "values", answers.values, (UnambiguousSpec,), by_size, summary="Input, weights and output"
+    )
     layer(
         "gradients",
         answers.gradients,
@@ -189,9 +198,13 @@ def add_routes(routes: Routes) -> None:
         )
     porting = partial(routes.add, tag="Frameworks", examples=_LAYERS)
     porting(
-        "code", code_for, (LayerSpec,), _by_values_given, summary="PyTorch, Keras and ONNX source"
+        "code",
+        code_for,
+        (UnambiguousSpec,),
+        _by_values_given,
+        summary="PyTorch, Keras and ONNX source",
     )
-    porting("compare", compare, (LayerSpec,), _at_once, summary="The frameworks side by side")
+    porting("compare", compare, (UnambiguousSpec,), _at_once, summary="The frameworks side by side")
     wanted: Mapping[str, dict[str, Any]] = {
         "I have 7, I want 14": {"input": "7x7", "output": "14x14"}
     }

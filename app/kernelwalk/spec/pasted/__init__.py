@@ -1,6 +1,7 @@
 """Matrices as people type or paste them. The text is only ever read, never evaluated."""
 
 import re
+from itertools import islice
 from typing import Any
 
 from kernelwalk.core import limits
@@ -21,15 +22,32 @@ _PLAIN = FULL_WIDTH | str.maketrans(
 _COMMENT = re.compile(r"^[ \t]*+(?:#|%|//){1,6} .*|(?<=[ \t,;\]])(?:#|%|//) [^\W\d].*", re.M)
 _FENCE_OR_PROMPT = re.compile(r"```(?:[a-z]{1,12}$)?|^(?:>>>?|(?:In |Out)\[\d+\]:)", re.M)
 _SPACED_SLASH = re.compile(r"(?<=\d) ?/ ?(?=\d)")
+_CELL = re.compile(r"[^\s,;]+")
+
+
+class FileText(str):
+    """Text that came as a file, which may be as long as the array in it needs."""
+
+
+def plain_text(text: str, field: str) -> str:
+    """Without typography, comments and prompts. Refuses a text past the limits."""
+    if isinstance(text, FileText):
+        limits.CELLS.check(
+            sum(1 for _ in islice(_CELL.finditer(text), limits.CELLS.most + 1)), field
+        )
+        most_rows = limits.FILE_ROWS
+    else:
+        limits.PASTED_TEXT.check(len(text), field)
+        most_rows = limits.PASTED_ROWS
+    text = "\n".join(text.translate(_PLAIN).splitlines())
+    most_rows.check(_rows_in(text), field)
+    text = _COMMENT.sub("", _FENCE_OR_PROMPT.sub("", text)).replace("`", "")
+    return _SPACED_SLASH.sub("/", text)
 
 
 def read_matrix(text: str, field: str) -> list[Any]:
     """The numbers in `text` as nested lists, which the caller checks for raggedness."""
-    limits.PASTED_TEXT.check(len(text), field)
-    text = "\n".join(text.translate(_PLAIN).splitlines())
-    limits.PASTED_ROWS.check(_rows_in(text), field)
-    text = _COMMENT.sub("", _FENCE_OR_PROMPT.sub("", text)).replace("`", "")
-    text = _SPACED_SLASH.sub("/", text)
+    text = plain_text(text, field)
     try:
         if latex.recognises(text):
             return latex.read(text)

@@ -26,7 +26,7 @@ def as_numbers(rows: Rows, comma_is_decimal: bool = False) -> list[Any]:
 
 def read_cells(text: str) -> tuple[Rows, bool]:
     """The cells of each row, and whether their separator implies decimal commas."""
-    header, lines = _after_titles(_RULE.sub("", R_INDEX.sub("", text)).split("\n"))
+    header, lines = after_titles(_RULE.sub("", R_INDEX.sub("", text)).split("\n"))
     if not lines:
         return [], False
     if without_label(lines[0]) != lines[0].lstrip():  # an indent alone can be an empty cell
@@ -43,7 +43,7 @@ def read_cells(text: str) -> tuple[Rows, bool]:
     return _without_margins(_without_index(header, lines[0], rows)), separator == ";"
 
 
-def _after_titles(all_lines: list[str]) -> tuple[str, list[str]]:
+def after_titles(all_lines: list[str]) -> tuple[str, list[str]]:
     """The last title or header, if any, and the lines of numbers."""
     filled = [n for n, line in enumerate(all_lines) if line.strip(_BLANK).strip()]
     lines = [all_lines[n] for n in filled]

@@ -23,8 +23,8 @@ def outside(text: str) -> UnreadableError:
     if "..." in text or "…" in text:
         return UnreadableError("an ellipsis stands for rows that are missing. Print them all")
     return UnreadableError(
-        f"{quoted(text.strip())} stands outside the matrix. Nothing is evaluated: write any "
-        "factor into the cells, as in 1/9"
+        f"{quoted(text.strip())} stands outside the matrix. Only numbers are read, so write "
+        "any factor into each cell, as in 1/9"
     )
 
 
