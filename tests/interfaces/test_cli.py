@@ -73,6 +73,14 @@ def test_an_error_is_one_line_and_harms_nothing(run, tmp_path, line, message):
     assert [(f.name, f.read_text()) for f in tmp_path.iterdir()] == [("old.svg", "precious")]
 
 
+@pytest.mark.parametrize("row", ["b.gif,28x28,3,stride,", "b.png,5x5,3,,99", "b.gif,300x300,3,,,1"])
+def test_a_batch_with_a_row_that_cannot_be_exported_writes_nothing(run, tmp_path, row):
+    rows = ["file,input,kernel,adjust,step,every", "a.png,5x5,3", row, "c.png,5x5,3"]
+    (tmp_path / "list.csv").write_text("\n".join(rows))
+    assert "list.csv, line 3" in run("figure --batch list.csv -o out").stderr
+    assert not (tmp_path / "out").exists()
+
+
 def test_a_batch(run, tmp_path):
     (tmp_path / "list.csv").write_text("file,input,kernel\na.png,5x5,3\nweek 2/b.pdf,4,2\n")
     result = run("figure --batch list.csv --theme dark -o out")

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from kernelwalk.api.figure import format_named
 from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
+from kernelwalk.figures.export import check_export
 from kernelwalk.figures.options import Format
-from kernelwalk.figures.subjects import AnyFigure, parse_figure, scene_of
+from kernelwalk.figures.subjects import AnyFigure, parse_figure
 from kernelwalk.spec.base import FULL_WIDTH, as_name, quoted
 from kernelwalk.spec.files import decode
 
@@ -92,8 +93,8 @@ def read_batch(batch: Path, folder: Path, defaults: dict[str, Any]) -> list[Job]
             if earlier := jobs.get(file.resolve()):
                 raise InputError("file", f"{quoted(name)} is already made by {earlier.place}.")
             spec = parse_figure(defaults | fields)
-            jobs[file.resolve()] = Job(place, file, format_named(file.suffix or name), spec)
-            scene_of(spec)
+            job = jobs[file.resolve()] = Job(place, file, format_named(file.suffix or name), spec)
+            check_export(spec, job.format)
             _check_writable(file.resolve(), jobs)
         except InputError as error:
             raise InputError(error.where, f"{batch.name}, {place}: {error.message}") from None
