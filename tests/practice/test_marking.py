@@ -1,18 +1,24 @@
 """Typed answers, and each slip as worked out on paper."""
 
+from dataclasses import replace
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kernelwalk.core.plan import Axis, Plan
+from kernelwalk.learn.practice.counts import CostQuestion, ParametersQuestion
 from kernelwalk.learn.practice.field import FieldQuestion, Stage
 from kernelwalk.learn.practice.layers import direct_axis
 from kernelwalk.learn.practice.marking import mark
 from kernelwalk.learn.practice.matrix import MatrixQuestion
+from kernelwalk.learn.practice.network import NetworkQuestion
+from kernelwalk.learn.practice.output_padding import OutputPaddingQuestion
 from kernelwalk.learn.practice.padding import PaddingQuestion
 from kernelwalk.learn.practice.size import SizeQuestion
 from kernelwalk.learn.practice.transposed import TransposedQuestion
 from kernelwalk.learn.practice.value import ValueQuestion
+from kernelwalk.learn.practice.volume import VolumeQuestion, square_layer
 
 
 def conv(*axes, **fields):
@@ -37,7 +43,26 @@ UP = TransposedQuestion(
     Plan("conv_transpose", (Axis(4, 13, 3, 3, 2, 1, 1, 1), Axis(6, 19, 3, 3, 2, 1, 1, 1)))
 )
 FIELD = FieldQuestion((Stage(3, 2), Stage(2, 2, op="max_pool"), Stage(3, 1, 2)))
+LENET = square_layer("conv", 32, 3, 6, (5, 1, 0))
+GROUPED = square_layer("conv", 10, 8, 12, (3, 2, 1), groups=2)
+VOLUME = VolumeQuestion(GROUPED)
+COUNT = ParametersQuestion(replace(LENET, has_bias=True))
+TABLE = NetworkQuestion((LENET, square_layer("max_pool", 28, 6, 0, (3, 2, 0))), flattens=True)
 WORKED = {
+    VOLUME: "5x5x12: kept_channels 5x5x8, one_map 5x5x1, multiplied_channels 5x5x96, "
+    "per_group 5x5x6, plus_one 4x4x12, rounded_up 6x6x12, no_stride 10x10x12",
+    COUNT: "456: no_bias 450, one_bias 451, bias_per_slice 468, no_channels 156, one_filter 76, "
+    "one_side 96, unshared 357504",
+    ParametersQuestion(
+        LENET, separable=True
+    ): "93: ordinary 450, depthwise_only 75, pointwise_only 18",
+    CostQuestion(GROUPED): "10800: input_size 43200, one_position 432, one_row 2160, "
+    "no_groups 21600, no_channels 2700, one_filter 900, doubled 21600",
+    TABLE: "28x28x6|13x13x6|1014: plus_one 27x27x6|12x12x6|864, rounded_up 28x28x6|14x14x6|1176, "
+    "kept_channels 28x28x3|13x13x3|507, pooled_channels 28x28x6|13x13x3|507, "
+    "flat_map 28x28x6|13x13x6|169, plus_one 27x27x6|13x13x6|1014",
+    OutputPaddingQuestion(conv(*[direct_axis(12, 5, 4, 1)] * 2)): "1: none 0, no_padding 3, "
+    "one_side 0, most 3, quotient 2",
     SIZE: "8x6: plus_one 7x5, one_side 7x4, rounded_up 9x6, no_dilation 10x8, span_product 7x5, "
     "no_padding 5x3, no_stride 16x11, input_over_stride 8x5, swapped 6x8, area 48x48, "
     "unrounded 8.5x6",
@@ -62,7 +87,7 @@ def boxes(question, text):
     """A row of C is written here as one digit per column."""
     if question.topic == "matrix":
         return list(text.ljust(len(question.boxes)))
-    return [text]
+    return text.split("|")
 
 
 @pytest.mark.parametrize("question", WORKED, ids=lambda question: question.topic)
@@ -87,6 +112,8 @@ def test_each_slip_is_named(question):
         (ODD, "1x2|p = (1, 2)|h=1, w=2|w=2, h=1|p_w=2, p_h=1|2 across, 1 down"),
         (SIZE, "w=6, h=8|W: 6 H: 8|width 6, height 8|6 wide, 8 high|6 columns by 8 rows|8h x 6w"),
         (SIZE, "w_out = 6; h_out = 8|o_w=6 o_h=8|W′=6, H′=8|output: 8x6|w=6,h=8|w=6 x h=8"),
+        (VOLUME, "5x5x12|(5, 5, 12)|12x5x5|c=12, h=5, w=5|5 × 5, 12 channels|5x5 and 12 maps"),
+        (CostQuestion(LENET), "352800|352,800|352 800|352.800|352'800|352,800 multiply-adds"),
         (FIELD, "21|21x21|21 cells wide"),
     ],
 )
@@ -121,6 +148,8 @@ def test_weights_are_read_as_people_type_them():
         *[(SIZE, text) for text in ("8", "h=8, h=6", "x=6, y=8", "w=6, 8", "6 wide 8")],
         (ODD, "h=1"),
         (VALUE, "4 3"),
+        (VOLUME, "5x5"),
+        (COUNT, "6*76"),
         (EVEN, "same"),
         (EVEN, "4 before"),
     ],
@@ -135,6 +164,13 @@ def test_a_wrong_answer_without_a_known_slip_still_gets_a_lead():
     assert "height is right" in mark(SIZE, ["8x2"]).message
     assert "output of 13 × 11" in mark(ODD, ["3"]).message
     assert "1 column: x₁₁" in mark(ROW, list("1000000012003400")).message
+
+
+def test_a_table_says_which_row_to_look_at():
+    assert mark(TABLE, ["28x28x6", "", "1"]).message == "Layer 2 has no answer yet."
+    verdict = mark(TABLE, ["28x28x6", "9x9x6", "486"])
+    assert "layer 2" in verdict.message
+    assert verdict.figure.fields["op"] == "max_pool"
 
 
 def test_the_figure_suits_the_slip():

@@ -1,6 +1,7 @@
 """Generated questions against the core and against plain loops."""
 
 import hashlib
+import re
 from itertools import product
 from math import prod
 
@@ -18,6 +19,7 @@ from kernelwalk.learn.practice.sets import TOPICS, SetSpec, questions_of
 
 DIFFICULTIES = ("easy", "medium", "hard")
 KINDS = list(product(TOPICS, DIFFICULTIES))
+EVERY_TOPIC = {"topics": ",".join(TOPICS), "count": len(TOPICS)}
 seeds = st.text("abcxyz0123456789-é好", min_size=1, max_size=12)
 
 
@@ -27,7 +29,7 @@ def drawn(**fields):
 
 def typed(question, answer):
     text = question.written(answer)
-    return text.split() if question.topic == "matrix" else [text]
+    return {"single": [text], "row": text.split(), "table": text.split("→")}[question.layout]
 
 
 def stated_layer(question):
@@ -90,7 +92,71 @@ def check_field(question):
     assert question.working()[-1].terms[-1][0] == question.written(question.answer)
 
 
+def check_output_padding(question):
+    layer = stated_layer(question)
+    back = layer | {"op": "conv_transpose", "input": reference.output(layer)}
+    assert list(reference.output(back | {"output_padding": question.answer})) == layer["input"]
+
+
+def stated_volume(question):
+    """The layer with channels as a student reads it, with all its weights set to one."""
+    facts = {fact.name: fact.value.split(" × ") for fact in question.facts}
+    *size, ins = map(int, facts["input"])
+    layer = {"op": question.plan.op, "input": size, "in_channels": ins, "dilation": [1, 1]}
+    layer["kernel"] = [int(n) for n in facts.get("kernel", facts.get("window"))]
+    layer |= {name: [int(facts[name][0])] * 2 for name in ("stride", "padding")}
+    filters, groups = (
+        int(facts.get(name, [n])[0]) for name, n in (("filters", ins), ("groups", 1))
+    )
+    if "separable" in question.prompt:
+        arrays = [np.ones((ins, 1, *layer["kernel"])), np.ones((filters, ins, 1, 1))]
+    else:
+        arrays = [np.ones((filters, ins // groups, *layer["kernel"]))]
+    return layer, arrays, filters if facts.get("bias") == ["yes"] else 0
+
+
+def check_volume(question):
+    layer, (w,), _ = stated_volume(question)
+    assert question.answer == (*reference.output(layer), len(w))
+
+
+def check_parameters(question):
+    _, arrays, biases = stated_volume(question)
+    assert question.answer == (sum(w.size for w in arrays) + biases,)
+
+
+def check_cost(question):
+    layer, arrays, _ = stated_volume(question)
+    products = [one.size for w in arrays for one in w for _ in np.ndindex(reference.output(layer))]
+    assert question.answer == (sum(products),)
+    assert question.working()[-1].terms[-1][0] == question.written(question.answer)
+
+
+def check_network(question):
+    size, _, channels = map(int, question.facts[0].value.split("×"))
+    shapes = []
+    for label in question.boxes:
+        numbers = [int(n) for n in re.findall(r"\d+", label)]
+        if "flatten" in label:
+            shapes.append(size * size * channels)
+            continue
+        if "pool" in label:
+            (_, kernel, _, stride), padding = numbers, 0
+        else:
+            _, kernel, _, channels, stride, padding = numbers
+        size = len(range(0, size + 2 * padding - kernel + 1, stride))
+        shapes += [size, size, channels]
+    assert list(question.answer) == shapes
+
+
 CHECKS = {
+    "stride": check_size,
+    "pool": check_size,
+    "output_padding": check_output_padding,
+    "volume": check_volume,
+    "parameters": check_parameters,
+    "cost": check_cost,
+    "network": check_network,
     "size": check_size,
     "padding": check_padding,
     "value": check_value,
@@ -103,14 +169,14 @@ CHECKS = {
 @settings(max_examples=60, deadline=None)
 @given(seeds, st.sampled_from(DIFFICULTIES))
 def test_answers_are_those_of_the_core_and_of_the_reference(seed, difficulty):
-    for question in drawn(seed=seed, difficulty=difficulty, count=12):
+    for question in drawn(seed=seed, difficulty=difficulty, **EVERY_TOPIC):
         CHECKS[question.topic](question)
 
 
 @settings(max_examples=40, deadline=None)
 @given(seeds, st.sampled_from(DIFFICULTIES))
 def test_a_right_answer_is_never_diagnosed_and_a_slip_always_is(seed, difficulty):
-    for question in drawn(seed=seed, difficulty=difficulty):
+    for question in drawn(seed=seed, difficulty=difficulty, **EVERY_TOPIC):
         verdict = mark(question, typed(question, question.answer))
         assert (verdict.state, list(verdict.slips)) == ("right", [])
         assert question.diagnose(question.answer) == []
@@ -127,7 +193,7 @@ def test_a_right_answer_is_never_diagnosed_and_a_slip_always_is(seed, difficulty
 @pytest.mark.parametrize(("topic", "difficulty"), KINDS)
 def test_the_largest_set_has_no_question_twice(topic, difficulty):
     questions = drawn(topics=topic, difficulty=difficulty, count=limits.QUESTIONS.most)
-    displays = {repr((q.prompt, q.facts, q.tables)) for q in questions}
+    displays = {repr((q.prompt, q.facts, q.tables, q.boxes)) for q in questions}
     assert len(displays) == limits.QUESTIONS.most
 
 
@@ -169,16 +235,28 @@ def test_the_default_set_never_changes():
         ("matrix", "9569eb193266"),
         ("transposed", "3e384bac9a0c"),
         ("field", "1a03d4e81384"),
+        ("stride", "3cd1b9d556b9"),
+        ("pool", "fb17d6a1ecc5"),
+        ("output_padding", "ef7a1e7ef8a4"),
+        ("volume", "d0f81b25d890"),
+        ("parameters", "a7bbc4148500"),
+        ("cost", "12c52139fac4"),
+        ("network", "662ebb99eab8"),
     ],
 )
 def test_stored_links_keep_their_questions(topic, digest):
     assert digest_of(topic) == digest
 
 
+def axes_of(question):
+    plans = question.layers if question.topic == "network" else [question.plan]
+    return [axis for plan in plans for axis in plan.axes]
+
+
 def digest_of(topic):
     """Of the numbers alone, so that wording is free to change."""
     numbers = [
-        [[list(part) for part in (q.stages if topic == "field" else (*q.plan.axes, q.answer))]]
+        [[list(part) for part in (q.stages if topic == "field" else (*axes_of(q), q.answer))]]
         + [getattr(q, name, None) for name in ("position", "x", "w", "bias")]
         for seed, difficulty in product(("week-3", "好"), DIFFICULTIES)
         for q in drawn(seed=seed, topics=topic, difficulty=difficulty, count=30)

@@ -120,7 +120,7 @@ class FieldQuestion(Question):
             yield "no_stride", self._grown([1] * len(stages)), "Ignored the strides", why
             why = "A stride spreads out a layer’s outputs. It widens only the layers after it."
             yield "own_stride", self._grown(self._jumps()[1:]), "Applied a stride too early", why
-            why = "Strides multiply: a layer’s step is the product of all strides before it."
+            why = "Strides multiply: a layer’s jump is the product of all strides before it."
             last = self._grown([1, *(stage.stride for stage in stages)])
             yield "last_stride", last, "Used only the stride just before", why
             why = "Strides count for the layers after them, going from input to output."
@@ -133,7 +133,7 @@ class FieldQuestion(Question):
             convolutions = _field([stage for stage in stages if stage.op == "conv"])
             why = "A pool has no weights, but it has a window and a stride like any layer."
             yield "no_pools", convolutions, "Skipped the pooling", why
-        why = "A window’s first cell is in the field already, so a layer adds only k − 1 steps."
+        why = "A window’s first cell is in the field already, so a layer adds only k − 1 more."
         yield "summed", sum(stage.span for stage in stages), "Added the kernel sizes", why
         why = "Neighbouring windows overlap, and the cells that they share count once."
         yield "multiplied", prod(stage.span for stage in stages), "Multiplied the kernel sizes", why
@@ -147,8 +147,8 @@ class FieldQuestion(Question):
     def working(self) -> list[Step]:
         steps = [
             Step(
-                "Start from one cell. Each layer adds (span − 1) × jump, where the jump is the "
-                "product of the strides before it."
+                "Start from one cell. Each layer adds (span − 1) × jump, where the span is the "
+                "width of its window, and the jump is the product of the strides before it."
             )
         ]
         for depth, (stage, jump) in enumerate(zip(self.stages, self._jumps(), strict=False)):
@@ -158,13 +158,13 @@ class FieldQuestion(Question):
                 (f" − 1)·{jump} = ", ""),
                 (str(_field(self.stages[: depth + 1])), "output"),
             ]
-            steps.append(Step(f"Layer {depth + 1} spans {stage.span}, jump {jump}:", terms=terms))
+            steps.append(Step(f"Layer {depth + 1}: span {stage.span}, jump {jump}.", terms=terms))
         return steps
 
     def figure(self, given: Answer, slip: str = "") -> Illustration:
         caption = "follow the marked output back, and see each layer widen its field."
         if "stride" in slip or slip in ("reversed", "no_pools"):
-            caption = "where the field passes back through a stride, it is multiplied."
+            caption = "going back through a stride multiplies the width of the field."
         elif slip == "no_dilation":
             caption = "a dilated layer reaches past the cells that it skips."
         elif slip in ("summed", "multiplied"):

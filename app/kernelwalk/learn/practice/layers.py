@@ -35,8 +35,8 @@ def bare_figure(plan: Plan, step: int, view: str = "flat") -> dict[str, str]:
 def why_dilation_counts(axes: Sequence[Axis]) -> str:
     axis = max(axes, key=lambda axis: axis.dilation)
     return (
-        f"Dilation {axis.dilation} spreads the kernel’s {axis.kernel} taps over {axis.span} cells. "
-        "It is that span which takes up room."
+        f"Dilation {axis.dilation} spreads the kernel’s {axis.kernel} weights over {axis.span} "
+        "cells. Use that span in place of the kernel’s size."
     )
 
 
@@ -63,6 +63,11 @@ class LayerQuestion(Question):
 
     def per_axis(self, rule: Callable[[Axis], int]) -> Sizes:
         return tuple(map(rule, self.plan.axes))
+
+    def wrong_axis(self, given: Answer) -> tuple[str, Axis]:
+        """The first axis that the answer has wrong, with its name."""
+        index = next((n for n, size in enumerate(given) if size != self.answer[n]), 0)
+        return AXIS_NAMES[self.plan.rank][index], self.plan.axes[index]
 
 
 class OutputSizeQuestion(LayerQuestion):
@@ -96,8 +101,3 @@ class OutputSizeQuestion(LayerQuestion):
             Step(f"For the {' and the '.join(names)}:", formulas)
             for names, formulas in derivation(self.plan)
         ]
-
-    def wrong_axis(self, given: Answer) -> tuple[str, Axis]:
-        """The first axis that the answer has wrong, with its name."""
-        index = next((n for n, size in enumerate(given) if size != self.answer[n]), 0)
-        return AXIS_NAMES[self.plan.rank][index], self.plan.axes[index]

@@ -28,7 +28,8 @@ _MOST_ROWS = 12
 
 class MatrixQuestion(WindowQuestion):
     topic = "matrix"
-    title = "A row of C"
+    title = "A row of the matrix"
+    layout = "row"
     telling = frozenset({"flipped", "no_stride", "no_padding", "no_dilation", "unbroken"})
 
     @classmethod
@@ -54,8 +55,8 @@ class MatrixQuestion(WindowQuestion):
     def prompt(self) -> str:
         order = ", with x and y flattened row by row" if self.plan.rank == 2 else ""
         return (
-            f"This convolution is y = C·x{order}. Fill in row {self.index + 1} of C, "
-            f"which gives {self.name}."
+            f"This convolution can be written as y = C·x{order}. "
+            f"Fill in row {self.index + 1} of the matrix C, which gives {self.name}."
         )
 
     @property
@@ -101,7 +102,7 @@ class MatrixQuestion(WindowQuestion):
                 self._row(range(first, first + len(cells))),
                 "Wrote the weights in one run",
                 f"A row of the input takes {shape[1]} columns of C, so the kernel’s rows are "
-                "parted by zeros for the cells beside the window.",
+                "separated by zeros for the cells beside the window.",
             )
         for name, misplaced, title, why in self.misplacements():
             yield Slip(name, self._row([flat_index(c, shape) for c in misplaced]), title, why)

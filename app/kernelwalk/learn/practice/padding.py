@@ -63,7 +63,7 @@ class PaddingQuestion(LayerQuestion):
         if self.uneven:
             return (
                 "How many zeros before the input, and how many after it, keep its length? "
-                "Share them as evenly as you can, and put an odd one after."
+                "Share them as evenly as you can, and put the extra one after."
             )
         return "How many zeros on each side make the output the same size as the input?"
 
@@ -103,8 +103,7 @@ class PaddingQuestion(LayerQuestion):
             "one_side",
             self.per_axis(lambda a: a.span - 1) * repeat,
             "Gave the total for both sides",
-            "That is all that an axis needs. It is shared between the two sides; on each of them "
-            "it would be full padding.",
+            "That is the total that an axis needs. Share it between the two sides.",
         )
         if any(a.dilation > 1 for a in axes):
             yield Slip(
@@ -117,7 +116,7 @@ class PaddingQuestion(LayerQuestion):
             "half_up",
             self.per_axis(lambda a: (a.span + 1) // 2) * repeat,
             "Rounded half the kernel up",
-            "An axis loses one cell less than the kernel spans, so take 1 off before you halve.",
+            "Without padding the output is k − 1 shorter, so subtract 1 before you halve.",
         )
         if self.uneven:
             yield Slip(
@@ -130,7 +129,7 @@ class PaddingQuestion(LayerQuestion):
             yield Slip(
                 "swapped",
                 self.answer[::-1],
-                "Put the odd zero before",
+                "Put the extra zero before",
                 "That keeps the length too, but shifts every window by one cell. The question "
                 "asks for it after, where “same” padding puts it.",
             )
@@ -152,7 +151,7 @@ class PaddingQuestion(LayerQuestion):
                 "span_product",
                 self._shared([a.kernel * a.dilation - 1 for a in axes]),
                 "Took the span as k·d",
-                "Dilation widens only the gaps between taps, so the span is d(k − 1) + 1.",
+                "Dilation widens only the gaps between weights, so the span is d(k − 1) + 1.",
             )
 
     def _with_padding(self, given: Answer) -> Plan | None:
@@ -175,7 +174,7 @@ class PaddingQuestion(LayerQuestion):
         return f"That padding gives an output of {times(padded.output)}."
 
     def working(self) -> list[Step]:
-        steps = [Step("An axis loses one cell less than the kernel spans. Padding puts them back.")]
+        steps = [Step("Without padding the output is k − 1 cells shorter. Padding puts them back.")]
         for axis, names in distinct_axes(self.plan).items():
             numbers = {"k": axis.kernel, "k′": axis.span, "d": axis.dilation, "p₁": axis.before}
             lost, formulas = "{k} − 1", []

@@ -25,6 +25,8 @@ class Question(ABC):
     topic: ClassVar[str]
     title: ClassVar[str]
     label: ClassVar[str]
+    layout: ClassVar[Literal["single", "row", "table"]] = "single"
+    """Of the answer's boxes: one, side by side, or one to a line."""
     telling: ClassVar[frozenset[str]]
     """The slips that must not give the right answer by luck, wherever they apply."""
 

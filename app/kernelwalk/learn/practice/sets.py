@@ -10,15 +10,36 @@ from pydantic import field_validator
 
 from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
-from kernelwalk.learn.practice import field, matrix, padding, size, transposed, value
+from kernelwalk.learn.practice.counts import CostQuestion, ParametersQuestion
+from kernelwalk.learn.practice.field import FieldQuestion
+from kernelwalk.learn.practice.matrix import MatrixQuestion
+from kernelwalk.learn.practice.network import NetworkQuestion
+from kernelwalk.learn.practice.output_padding import OutputPaddingQuestion
+from kernelwalk.learn.practice.padding import PaddingQuestion
 from kernelwalk.learn.practice.question import Difficulty, Question
+from kernelwalk.learn.practice.size import PoolQuestion, SizeQuestion, StrideQuestion
 from kernelwalk.learn.practice.stable_random import StableRandom
+from kernelwalk.learn.practice.transposed import TransposedQuestion
+from kernelwalk.learn.practice.value import ValueQuestion
+from kernelwalk.learn.practice.volume import VolumeQuestion
 from kernelwalk.spec.base import Name, Spec, quoted
 from kernelwalk.spec.sizes import whole_number
 
+# Topics take turns in this order, so a new one goes at the end.
 _KINDS: tuple[type[Question], ...] = (
-    *(size.SizeQuestion, padding.PaddingQuestion, value.ValueQuestion, matrix.MatrixQuestion),
-    *(transposed.TransposedQuestion, field.FieldQuestion),
+    SizeQuestion,
+    PaddingQuestion,
+    ValueQuestion,
+    MatrixQuestion,
+    TransposedQuestion,
+    FieldQuestion,
+    StrideQuestion,
+    PoolQuestion,
+    OutputPaddingQuestion,
+    VolumeQuestion,
+    ParametersQuestion,
+    CostQuestion,
+    NetworkQuestion,
 )
 TOPICS = {kind.topic: kind for kind in _KINDS}
 LONGEST_SEED = 40

@@ -5,7 +5,7 @@ from math import floor, prod
 from typing import Self
 
 from kernelwalk.core.notes import counted
-from kernelwalk.core.plan import Op, Plan, ceil_div
+from kernelwalk.core.plan import Axis, Op, Plan, ceil_div
 from kernelwalk.learn.practice.display import (
     Illustration,
     Step,
@@ -19,6 +19,7 @@ from kernelwalk.learn.practice.layers import (
 from kernelwalk.learn.practice.question import Difficulty, Slip
 from kernelwalk.learn.practice.reading import Answer
 from kernelwalk.learn.practice.stable_random import StableRandom
+from kernelwalk.spec.layer import OP_NAMES
 
 _PADDING_SLIPS = ("one_side", "no_padding")
 
@@ -52,7 +53,7 @@ class SizeQuestion(OutputSizeQuestion):
 
     @property
     def prompt(self) -> str:
-        layer = "convolution" if self.plan.weighted else "max pool"
+        layer = OP_NAMES[self.plan.op].partition(" ")[2]
         return f"What size is the output of this {layer}?"
 
     def possible_slips(self) -> Iterator[Slip]:
@@ -91,7 +92,7 @@ class SizeQuestion(OutputSizeQuestion):
                 "span_product",
                 self.per_axis(lambda a: (a.padded - a.kernel * a.dilation) // a.stride + 1),
                 "Took the span as k·d",
-                f"Dilation widens only the gaps between taps, so the span is d(k − 1) + 1 = "
+                f"Dilation widens only the gaps between weights, so the span is d(k − 1) + 1 = "
                 f"{axes[0].span}.",
             )
         if any(a.before for a in axes):
@@ -112,7 +113,7 @@ class SizeQuestion(OutputSizeQuestion):
                 "input_over_stride",
                 self.per_axis(lambda a: a.input // a.stride),
                 "Divided the input by the stride",
-                "That shortcut needs padding that makes up for the kernel. Here it does not.",
+                "That works only if the padding makes up for the kernel. Here it does not.",
             )
         yield self.swapped_axes()
         yield Slip(
@@ -140,17 +141,59 @@ class SizeQuestion(OutputSizeQuestion):
         step, moves = axis.output - 1, counted(axis.output - 1, "move")
         caption = f"the window’s last stop, after {moves}."
         if slip == "plus_one":
-            step, caption = 0, f"the first output needs no move. The rest take {moves}."
+            step, caption = 0, f"the first output needs no move, and {moves} give the rest."
         elif slip in _PADDING_SLIPS:
-            caption = f"dashed padding at both ends makes {axis.input} cells into {axis.padded}."
+            caption = f"padding (dashed) at both ends turns {axis.input} cells into {axis.padded}."
         elif slip in ("rounded_up", "unrounded"):
             caption = (
-                f"the last stop leaves {counted(axis.leftover, 'cell')}, and a move takes "
+                f"the last stop leaves {counted(axis.leftover, 'cell')}, but a move needs "
                 f"{axis.stride}."
             )
         elif slip in ("no_dilation", "span_product"):
-            step, caption = 0, f"{axis.kernel} taps reach across {axis.span} cells."
+            step, caption = 0, f"{axis.kernel} weights reach across {axis.span} cells."
         elif slip == "no_stride":
             step, caption = 1, f"each move takes the window {axis.stride} cells on."
         fields = bare_figure(Plan(self.plan.op, (axis,)), step)
         return Illustration(fields, f"Along the {name}: {caption}")
+
+
+def _fits(axes: list[Axis]) -> bool:
+    return all(a.output >= 2 and 2 * a.before < a.span and a.stride <= a.span for a in axes)
+
+
+class StrideQuestion(SizeQuestion):
+    """Convolutions alone, with no dilation."""
+
+    topic = "stride"
+    title = "Size with a stride"
+
+    @classmethod
+    def draw(cls, rng: StableRandom, difficulty: Difficulty) -> Self | None:
+        kernel, padding = rng.between(2, 5), 0 if difficulty == "easy" else rng.between(1, 2)
+        axes = [
+            direct_axis(rng.between(6, 18), kernel, rng.between(2, 3), padding) for _ in range(2)
+        ]
+        if difficulty != "hard":
+            axes[1] = axes[0]
+        elif axes[0].output == axes[1].output:
+            return None
+        return cls(Plan("conv", tuple(axes))) if _fits(axes) else None
+
+
+class PoolQuestion(SizeQuestion):
+    topic = "pool"
+    title = "Size after a pool"
+
+    @classmethod
+    def draw(cls, rng: StableRandom, difficulty: Difficulty) -> Self | None:
+        ops: tuple[Op, ...] = ("max_pool", "avg_pool")
+        if difficulty == "easy":
+            kernel, stride, padding = rng.pick(((2, 2, 0), (3, 3, 0)))
+        else:
+            kernel, stride, padding = rng.pick(((3, 2, 0), (3, 2, 1), (4, 2, 1), (4, 3, 0)))
+        axes = [direct_axis(rng.between(6, 18), kernel, stride, padding) for _ in range(2)]
+        if difficulty != "hard":
+            axes[1] = axes[0]
+        elif axes[0].output == axes[1].output:
+            return None
+        return cls(Plan(rng.pick(ops), tuple(axes))) if _fits(axes) else None

@@ -58,8 +58,8 @@ class TransposedQuestion(OutputSizeQuestion):
                 "added_padding",
                 self.per_axis(lambda a: a.output + 4 * a.before),
                 "Added the padding",
-                "It is the padding of the direct layer that this one goes back through, so here "
-                "it is cut off the output.",
+                "A convolution adds padding to its input. A transposed one goes the other way, so "
+                "it cuts the padding off its output.",
             )
             yield Slip(
                 "one_side",
@@ -91,14 +91,14 @@ class TransposedQuestion(OutputSizeQuestion):
             "minus_one",
             self.per_axis(lambda a: a.output + a.stride),
             "Forgot the − 1",
-            "The first stamp needs no move, so i stamps are i − 1 strides from first to last.",
+            "Each input stamps one copy of the kernel. Between i copies there are i − 1 strides.",
         )
         if first.stride > 1:
             yield Slip(
                 "times_stride",
                 self.per_axis(lambda a: a.input * a.stride),
                 "Multiplied the input by the stride",
-                "That holds only when kernel and padding cancel out. Here they do not.",
+                "That works only if the padding makes up for the kernel. Here it does not.",
             )
             yield Slip(
                 "no_stride",
@@ -117,13 +117,13 @@ class TransposedQuestion(OutputSizeQuestion):
             yield Slip(
                 "direct",
                 self.per_axis(lambda a: (a.padded - a.span) // a.stride + 1),
-                "Used the formula of a direct convolution",
+                "Used the formula of an ordinary convolution",
                 "A transposed layer goes the other way: each input stamps a whole kernel.",
             )
         yield self.swapped_axes()
 
     def working(self) -> list[Step]:
-        text = "Each input stamps the kernel on the output, one stride after the last."
+        text = "Each input stamps a copy of the kernel on the output, one stride after the last."
         if self.plan.axes[0].before:
             text += " Padding crops both ends."
         if self.plan.axes[0].output_padding:

@@ -79,7 +79,9 @@ class ValueQuestion(WindowQuestion):
 
     @property
     def prompt(self) -> str:
-        return f"Compute {self.name}, {self.place} of this convolutional layer. Count from 1."
+        return (
+            f"Compute {self.name}, {self.place} of this convolution. Rows and columns start at 1."
+        )
 
     @property
     def facts(self) -> list[Fact]:

@@ -23,7 +23,7 @@ _CAPTIONS = {
     "transposed": "The kernel’s rows lie along the window’s rows.",
     "unbroken": "Each row of the window makes its own run of weights.",
     "no_stride": "Step back and forth: the window moves by the stride.",
-    "no_padding": "The walk starts on the dashed padding, not on the first input cell.",
+    "no_padding": "The first window starts on the padding (dashed), not on the first input cell.",
     "no_dilation": "The window has gaps, and the cells in them play no part.",
 }
 
