@@ -6,11 +6,13 @@ The values are worked by hand or printed in Dumoulin and Visin's paper. Grids ar
 import re
 from functools import cache
 from html import unescape
+from urllib.parse import parse_qsl
 
 import pytest
 
 from kernelwalk.learn.guide import Guide
 from kernelwalk.learn.guide_figures import Edition
+from kernelwalk.learn.practice.sets import SetSpec, questions_of
 
 _CELLS = (
     r'<span class="cells[^>]*aria-label="([^"]*)">(?:<span>(?:<span[^>]*>[^<]*</span>)+</span>)+'
@@ -81,6 +83,19 @@ TOPICS = {
         "channels", "partial-maps", {"": "2 × 2", "in_channels=1": "2 × 2"},
         ["a stack of 3 grids", "The partial maps are then added"],
     ),
+    "filters make the output's channels": (
+        "channels", "filters", {"": "28 × 28"},
+        ["is a 5 × 5 × 3 filter", "6 filters take our 32 × 32 × 3 image to 28 × 28 × 6",
+         "6 · (5 · 5 · 3 + 1) = 456", "450 · 28 · 28 = 352,800"],
+    ),
+    "1 × 1 mixes channels": (
+        "channels", "pointwise", {"": "7 × 7"}, ["1,024 + 18,432 = 19,456 weights in place of"],
+    ),
+    "a separable layer costs less": (
+        "channels", "depthwise", {"": "5 × 5"},
+        ["Depthwise 3 × 3 576 1,806,336", "The two together 8,768 27,496,448",
+         "Ordinary 3 × 3 73,728 231,211,008", "8.4 times cheaper"],
+    ),
     "the two kinds of pool": (
         "pooling", "pools", {"": "2 × 2", "op=avg_pool": "2 × 2"},
         ["max [6, 8; 14, 16] average [3.5, 5.5; 11.5, 13.5]"],
@@ -146,7 +161,7 @@ def test_a_topic_has_its_text_and_its_figure(client, slug, name, outputs, saying
         changes = dict(pair.split("=") for pair in setting.split("&") if pair)
         assert all(value in offered[field] for field, value in changes.items())
         shown = client.get("/api/v1/scene", params=fields | changes).json()
-        assert f"an output of {output}." in shown["description"]
+        assert re.search(rf"an output of {output}(\.|,| with| × \d+\.)", shown["description"])
 
 
 @pytest.mark.parametrize(
@@ -158,6 +173,7 @@ def test_a_topic_has_its_text_and_its_figure(client, slug, name, outputs, saying
             "dilation",
             "takes 8 cells to 7 under a kernel of 2. Dilate that kernel by 2 and it spans 3",
         ),
+        ("padding", "under this kernel it gives 4 outputs, and not 5"),
         ("padding", "Full padding reads every input equally often"),
         ("stride", "the last k − 1 inputs are read, but never start a window"),
         ("going-back", "only with no output padding and no dilation"),
@@ -186,3 +202,43 @@ def test_the_gallery_has_each_animation_of_the_paper_and_its_twin():
     found = re.findall(r": (\d) × \d to (\d) × \d", prose("gallery"))
     assert [(int(i), int(o)) for i, o in found] == expected
     assert "Vincent Dumoulin and Francesco Visin" in prose("gallery")
+
+
+def ideas_in(question):
+    """What a student has to know for it, by the chapter that teaches that."""
+    if question.topic == "field":
+        return {"depth"} | {"dilation" for stage in question.stages if stage.dilation > 1}
+    plans = question.layers if question.topic == "network" else [question.plan]
+    axes = [axis for plan in plans for axis in plan.axes]
+    needs = {
+        "window": True,
+        "stride": any(axis.stride > 1 for axis in axes),
+        "padding": any(axis.before for axis in axes),
+        "size": question.topic in ("size", "stride"),
+        "channels": any(plan.in_channels > 1 for plan in plans),
+        "pooling": any(not plan.weighted for plan in plans),
+        "matrix": question.topic == "matrix",
+        "transposed": any(plan.transposed for plan in plans),
+        "going-back": question.topic == "output_padding" or any(a.output_padding for a in axes),
+        "dilation": any(axis.dilation > 1 for axis in axes),
+    }
+    return {slug for slug, needed in needs.items() if needed}
+
+
+@pytest.mark.parametrize("slug", list(Guide().chapters)[:11])
+def test_a_chapter_s_practice_is_about_it_and_needs_no_later_one(slug):
+    chapters = list(Guide().chapters)
+    taught = set(chapters[: chapters.index(slug) + 1])
+    if slug == "stride":  # it counts the stops of the window, as the formula will
+        taught.add("size")
+    link = unescape(re.search(r'href="../practice\?([^"]*)"', page(slug))[1])
+    for question in questions_of(SetSpec.parse(dict(parse_qsl(link)) | {"count": 30})):
+        assert slug in ideas_in(question)
+        assert ideas_in(question) <= taught
+
+
+def test_each_chapter_has_a_picture_of_its_own_in_the_contents():
+    contents = Guide().contents(Edition("./", "./", static=False))
+    pictures = re.findall(r'<div class="cover"[^>]*>(<svg.*?</svg>)', contents, flags=re.S)
+    assert len(set(pictures)) == len(Guide().chapters)
+    assert not any("<text" in picture for picture in pictures)

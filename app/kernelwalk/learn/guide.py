@@ -2,8 +2,10 @@
 
 import re
 import traceback
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urlencode
 
 from jinja2 import (
     BaseLoader,
@@ -22,8 +24,9 @@ from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import times
 from kernelwalk.learn import paper
 from kernelwalk.learn.guide_examples import LayerExample, NetworkExample
-from kernelwalk.learn.guide_figures import Edition, Figures
+from kernelwalk.learn.guide_figures import CoverFinder, Edition, Figures
 from kernelwalk.learn.guide_maths import typeset
+from kernelwalk.learn.practice.sets import SetSpec
 from kernelwalk.spec.files import read_file
 
 CHAPTERS = assets.TEMPLATES / "guide" / "chapters"
@@ -91,6 +94,10 @@ def _located(error: Exception, file: Path) -> InputError:
     return InputError("chapters", f"{place}{f', line {line}' if line else ''}: {message}")
 
 
+def _nothing(*_: object, **__: object) -> str:
+    return ""
+
+
 class Guide:
     def __init__(self, folder: Path = CHAPTERS) -> None:
         self.chapters = {chapter.slug: chapter for chapter in _read_chapters(folder)}
@@ -111,7 +118,19 @@ class Guide:
         }
 
     def contents(self, edition: Edition, missing: bool = False) -> str:
-        return self._page("guide/contents.html", edition, missing=missing)
+        return self._page("guide/contents.html", edition, missing=missing, covers=self._covers)
+
+    @cached_property
+    def _covers(self) -> dict[str, Markup]:
+        """Each chapter's picture. Its text is run to find that, but its figures are not drawn."""
+        covers = {}
+        for slug, chapter in self.chapters.items():
+            found = CoverFinder()
+            self._run(
+                chapter, figure=found.figure, cover=found.cover, see=_nothing, practice=_nothing
+            )
+            covers[slug] = found.picture
+        return covers
 
     def chapter(self, slug: str, edition: Edition) -> str:
         chapter, ordered = self.chapters[slug], [None, *self.chapters.values(), None]
@@ -137,15 +156,22 @@ class Guide:
                 return words
             return Markup('<a href="{}">{}</a>').format(edition.link(slug), words)
 
-        def practice(*topics: str) -> str:
+        def practice(*topics: str, **options: object) -> str:
+            fields = {"topics": ",".join(topics), **options}
+            if len(topics) > SetSpec.parse(fields).count:  # which also refuses a slip of the pen
+                fields = fields | {"count": options.get("count", len(topics))}
             if edition.app is None:
                 return ""
-            link = f"{edition.app}practice?topics={','.join(topics)}"
+            link = f"{edition.app}practice?{urlencode(fields, safe=',')}"
             return Markup(templating.render("guide/practice.html", link=link))
 
         figure = Figures(edition, chapter.number)
+        return typeset(
+            self._run(chapter, figure=figure, cover=_nothing, see=see, practice=practice)
+        )
+
+    def _run(self, chapter: Chapter, **helpers: object) -> str:
         try:
-            template = self._jinja.get_template(chapter.file.name)
-            return typeset(template.render(figure=figure, see=see, practice=practice))
+            return self._jinja.get_template(chapter.file.name).render(helpers)
         except (TemplateError, ValueError, TypeError, ArithmeticError, LookupError) as error:
             raise _located(error, chapter.file) from error

@@ -95,6 +95,9 @@ class LayerExample:
         self.input = _inked(times(plan.input), "input")
         self.kernel = _inked(times(plan.kernel), "kernel")
         self.output = _inked(times(plan.output), "output")
+        self.x_volume = _inked(times((*plan.input, plan.in_channels)), "input")
+        self.y_volume = _inked(times((*plan.output, plan.out_channels)), "output")
+        self.filter = _inked(times((*plan.kernel, plan.in_channels // plan.groups)), "kernel")
         self.stride = times([axis.stride for axis in plan.axes])
         self.in_channels, self.out_channels = plan.in_channels, plan.out_channels
         self.inputs, self.outputs = prod(plan.x_shape), prod(plan.y_shape)

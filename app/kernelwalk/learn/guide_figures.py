@@ -13,6 +13,7 @@ from kernelwalk.core.errors import InputError
 from kernelwalk.figures.adjust import Control, controls
 from kernelwalk.figures.subjects import AnyFigure, parse_figure, scene_of
 from kernelwalk.figures.theme import CSS_PALETTE
+from kernelwalk.figures.thumbnail import thumbnail
 from kernelwalk.figures.writers import html, svg
 from kernelwalk.figures.writers.animation import animate
 from kernelwalk.learn.guide_examples import LayerExample, NetworkExample, as_text
@@ -56,6 +57,21 @@ def _formulas(example: LayerExample, adjustable: list[Control]) -> dict[str, Mar
         except InputError:
             continue  # the player says why this setting is no layer
     return formulas
+
+
+class CoverFinder:
+    """A chapter's picture in the contents: what it passes to `cover`, or else its first figure."""
+
+    def __init__(self) -> None:
+        self.picture = Markup()
+
+    def cover(self, example: LayerExample | NetworkExample, **options: Any) -> str:
+        bare = {"labels": "none"} if isinstance(example, LayerExample) else {}
+        self.picture = Markup(thumbnail(parse_figure(example.fields | bare | as_text(options))))
+        return ""
+
+    def figure(self, _name: str, example: LayerExample | NetworkExample, **options: Any) -> str:
+        return "" if self.picture else self.cover(example, view=options.get("view"))
 
 
 class Figures:
