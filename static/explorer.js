@@ -1,50 +1,34 @@
 // What the explorer adds to a page: editing cells, own pictures, and copying code and matrices.
-import { change, figure, form, shown } from "./page.js";
-import { copy, say } from "./share.js";
+import { figure, session } from "./modules/figure-page.js";
+import { form } from "./modules/form.js";
+import { pictureValues } from "./modules/picture.js";
+import { exported } from "./modules/sharing.js";
+import { copy, say } from "./modules/toast.js";
+import { home } from "./modules/transport.js";
 
 const PICTURE_SIDE = 128;
+/** @type {File | undefined} */
+let picture;
 
-/** The picture never leaves the browser; only its scaled-down values do. */
 async function usePicture() {
-  const file = form.picture.files[0];
-  if (!file) return;
-  const image = await createImageBitmap(file).catch(() => say(`${file.name} is not a picture that this browser can read.`));
-  if (!image) return;
-  const scale = Math.min(1, PICTURE_SIDE / Math.max(image.width, image.height));
-  const [width, height] = [image.width, image.height].map((side) => Math.ceil(side * scale));
-  const canvas = /** @type {OffscreenCanvasRenderingContext2D} */ (new OffscreenCanvas(width, height).getContext("2d"));
-  canvas.fillStyle = "white";
-  canvas.fillRect(0, 0, width, height);
-  canvas.imageSmoothingQuality = "high";
-  canvas.drawImage(image, 0, 0, width, height);
-  const { data } = canvas.getImageData(0, 0, width, height);
-  const mixes = form["in-colour"].checked ? [[1, 0, 0], [0, 1, 0], [0, 0, 1]] : [[0.299, 0.587, 0.114]];
-  const x = mixes.map((mix) =>
-    Array.from({ length: height }, (_, row) =>
-      Array.from({ length: width }, (_, col) =>
-        Math.round(mix.reduce((sum, share, n) => sum + share * data[(row * width + col) * 4 + n], 0)))));
-  const channels = `${x.length}`, { w = x.length > 1 ? "blur" : "sobel" } = shown().fields;
-  change({
-    x, w, input: `${height}x${width}`, in_channels: channels, out_channels: channels, groups: channels,
-    shading: "picture", view: "flat",
-  });
+  picture = form.picture.files[0] ?? picture;
+  form.picture.value = ""; // so that choosing the same file again is a change too
+  if (!picture) return;
+  const values = await pictureValues(picture, PICTURE_SIDE, form["in-colour"].checked);
+  if (values) session.apply({ picture: JSON.stringify(values) });
+  else say(`${picture.name} is not a picture that this browser can read.`);
 }
 
-figure.addEventListener("kernelwalk-edit", async (event) => {
-  await change({ cell: /** @type {CustomEvent} */ (event).detail });
-  const { refusal } = shown();
-  if (refusal) say(refusal);
+figure.addEventListener("kernelwalk-edit", (event) => {
+  session.apply({ cell: /** @type {CustomEvent} */ (event).detail });
 });
-form.addEventListener("change", ({ target }) => (target === form.picture || target === form["in-colour"]) && usePicture());
-form.addEventListener("click", async (event) => {
-  const target = /** @type {HTMLAnchorElement} */ (event.target);
-  if ("copyCode" in target.dataset) {
-    const source = [...form.querySelectorAll("pre")].find((pre) => pre.offsetParent)?.textContent ?? "";
-    copy(source.replace("$KERNELWALK/", new URL(".", location.href).href));
+form.addEventListener("change", ({ target }) => {
+  if (target === form.picture || target === form["in-colour"]) usePicture();
+});
+form.addEventListener("click", (event) => {
+  const button = /** @type {HTMLButtonElement} */ (event.target);
+  if (button.id === "copy-code") {
+    copy(form.querySelector("pre")?.textContent?.replace("$KERNELWALK/", home) ?? "");
   }
-  if (!("copyFrom" in target.dataset)) return;
-  event.preventDefault();
-  const url = new URL(target.href), { x, w } = shown().fields;
-  const fields = { ...Object.fromEntries(url.searchParams), ...(x && { x }), ...(w && { w }) };
-  figure.ask(url.pathname, fields).then(async (response) => copy(await response.text()), (error) => say(error.message));
+  if (button.name === "export") copy(exported(button.value).then(({ body }) => body.text()));
 });

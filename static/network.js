@@ -1,6 +1,6 @@
 // What the network page adds: the keyboard's focus follows the open layer as rows move.
-import { form } from "./page.js";
-import "./share.js";
+import { form } from "./modules/form.js";
+import "./modules/sharing.js";
 
 /** Where the focus belongs once the change that a button asked for is in. */
 let wanted = "";
@@ -15,7 +15,9 @@ form.addEventListener("submit", ({ submitter }) => {
 
 form.addEventListener("settled", () => {
   if (!wanted) return;
-  const [control] = [wanted, "#set_op", "#append"].flatMap((selector) => form.querySelector(selector) ?? []);
+  const [control] = [wanted, "#set_op", "#append"].flatMap(
+    (selector) => form.querySelector(selector) ?? [],
+  );
   /** @type {HTMLElement | undefined} */ (control)?.focus({ preventScroll: true });
   control?.closest("tbody")?.scrollIntoView({ block: "nearest" });
   wanted = "";

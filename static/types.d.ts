@@ -1,13 +1,30 @@
-/** A field's value: text as in a URL, or a picture's numbers. */
-type Fields = Record<string, any>;
+/** A state, or a change to one: texts by name, as in a link. */
+type Fields = Record<string, string>;
 
-/** Markup that stays put; and shapes that glide, each with a point on it and the way down it. */
-type Layer = [string, [string, number[]][]];
+/** A point on a mark, and the way down it. */
+interface Bearings {
+  x: number;
+  y: number;
+  across: number;
+  down: number;
+}
 
-/** Marks, tops, the caption's markup, and the field, index and value that can be edited. */
-type Moment = [Layer, Layer, string, [string, number, number] | null];
+interface Layer {
+  still: string;
+  gliding: { markup: string; bearings: Bearings }[];
+}
 
-/** A grid that answers to pointing. Its cells' moments count up from `first`. */
+/** What one step, or pointing at one cell, adds to the backdrop. */
+interface Overlay {
+  below: Layer;
+  above: Layer;
+  caption: string;
+  edit: { field: string; index: number; value: number } | null;
+}
+
+type OverlaySource = (batch: number) => Promise<Record<number, Overlay>>;
+
+/** A grid that answers to pointing. Its cells' overlays count up from `first`. */
 interface Target {
   name: string;
   corners: [number, number][];
@@ -16,12 +33,6 @@ interface Target {
   cellWidth: number;
   down: [number, number];
   first: number;
-}
-
-interface Control {
-  field: string;
-  values: string[];
-  value: string;
 }
 
 interface Scene {
@@ -33,38 +44,67 @@ interface Scene {
   steps: number;
   poster: number;
   step: number | null;
+  pin: number | null;
+  /** The steps to play, where there are too many to play all. */
+  tour: number[] | null;
   fps: number;
   theme: string | null;
   caption: boolean;
-  pageSize: number;
+  batchSize: number;
   targets: Target[];
-  moments: Record<number, Moment>;
-  controls?: Control[];
+  overlays: Record<number, Overlay>;
 }
 
-/** Where the reader is: the step while paused, the pinned moment, and the speed. */
+interface Control {
+  field: string;
+  values: string[];
+  value: string;
+}
+
+/** Where the reader is: the step while paused, the pinned overlay, and the speed. */
 interface Place {
   step?: string;
   pin?: string;
   speed?: string;
 }
 
-interface Player extends HTMLElement {
-  readonly step: number;
-  readonly narrow: boolean;
-  ask(route: string, fields: Fields): Promise<Response>;
-  show(scene: Scene, fields: Fields, place?: Place): void;
-  wait(): void;
-  fail(message: string): void;
+/** One state of a page, as the service gives it. */
+interface Update {
+  /** How the state differs from the fields that were sent. Null removes a field. */
+  changes: Record<string, string | null>;
+  refusal?: string;
+  scene?: Scene | null;
+  /** Why there is no scene. */
+  message?: string | null;
+  controls: Control[];
+  /** HTML by element id. */
+  regions: Record<string, string>;
 }
 
-/** The server's answer to a change on a page. */
-interface Reply {
-  changes: Fields;
-  omit: string[];
-  scene: Scene | null;
-  message: string | null;
-  every: number;
-  refusal?: string;
-  regions?: string[];
+/** Where a session gets its updates. */
+interface Updates {
+  get(fields: Fields): Promise<Update>;
+  has(fields: Fields): boolean;
+  keep(fields: Fields, update: Update): void;
+  sweep(fields: Fields, slider: string, values: string[]): Promise<void>;
+  overlays(fields: Fields, batch: number): Promise<Record<number, Overlay>>;
+}
+
+/** Fields to set, or a change for the service to apply. */
+interface Action {
+  set?: Fields;
+  apply?: string;
+  opens?: boolean;
+  onAnswer?: () => void;
+}
+
+/** What a session reports to. */
+interface View {
+  layout(): string;
+  wait(): void;
+  /** The action waits for the server. */
+  fail(message: string, action: Action): void;
+  /** The action is dropped. */
+  refuse(message: string, action: Action): void;
+  show(update: Update, action: Action, source: OverlaySource): void;
 }

@@ -125,7 +125,7 @@ def serve(
     import uvicorn
 
     uvicorn.run(
-        "kernelwalk.web.app:create_app",
+        "kernelwalk.web.app:create_worker",
         factory=True,
         host=host,
         port=port,
@@ -134,6 +134,7 @@ def serve(
         access_log=access_log,
         ws="none",
         timeout_keep_alive=30,
+        timeout_graceful_shutdown=3,
     )
 
 

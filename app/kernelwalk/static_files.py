@@ -1,14 +1,13 @@
 """The files under /static, for the server and for a static copy of the guide."""
 
-import re
 from functools import cache
-from importlib.resources import files
+from importlib.util import find_spec
 from pathlib import Path
 
 from kernelwalk import assets
 from kernelwalk.figures.lettering import FONT_FILES
 from kernelwalk.figures.theme import CSS_VARIABLES
-from kernelwalk.figures.writers import player
+from kernelwalk.figures.writers.scripts import script
 
 MEDIA_TYPES = {
     ".js": "text/javascript",
@@ -20,7 +19,9 @@ MEDIA_TYPES = {
 
 @cache
 def sources() -> dict[str, Path]:
-    regular, swagger = Path(FONT_FILES[False]), Path(str(files("fastapi_swagger") / "resources"))
+    regular = Path(FONT_FILES[False])
+    package = find_spec("fastapi_swagger")  # found and not imported, which would load FastAPI
+    swagger = Path(str(package and package.origin)).with_name("resources")
     return {file.name: file for file in assets.STATIC.iterdir() if file.suffix in MEDIA_TYPES} | {
         "regular.ttf": regular,
         "semibold.ttf": Path(FONT_FILES[True]),
@@ -32,13 +33,10 @@ def sources() -> dict[str, Path]:
 
 @cache
 def content(name: str) -> bytes:
-    if name == "player.js":
-        return player.script().encode()
-    data = sources()[name].read_bytes()
+    file = sources()[name]
+    if file.parent != assets.STATIC:
+        return file.read_bytes()
+    text = script(name) if file.suffix == ".js" else file.read_text("utf-8")
     if name == "site.css":  # pages take their colours from the figures
-        data += f":root{{{CSS_VARIABLES}}}".encode()
-    if sources()[name].parent != assets.STATIC:
-        return data
-    # A module's imports must come from its own build.
-    data = re.sub(rb'(from "\./[\w-]+\.js)"', rb'\1?v=@BUILD@"', data)
-    return data.replace(b"@BUILD@", assets.build().encode())
+        text += f":root{{{CSS_VARIABLES}}}"
+    return text.replace("@BUILD@", assets.build()).encode()

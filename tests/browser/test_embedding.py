@@ -1,5 +1,7 @@
 """Figures on another origin, and with no server at all."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -43,7 +45,82 @@ def test_the_element_snippet_works_from_another_origin(visit, course, snippets):
     expect(second.locator(".count")).to_contain_text("of 9")
     first.scroll_into_view_if_needed()
     first.evaluate("(figure) => figure.setAttribute('input', '7x7')")
-    expect(first.locator(".count")).to_contain_text("of 9")
+    expect(first.locator(".count")).to_contain_text("of 25")
+    expect(first.locator("output")).to_have_text("1")
+
+
+def element(server, attributes):
+    script = f'<script src="{server}/static/player.js"></script>'
+    return f"{script}<kernelwalk-figure {attributes}></kernelwalk-figure>"
+
+
+def test_a_slider_leaves_the_others_at_the_values_that_they_show(visit, course, server):
+    page = visit(
+        course(element(server, 'op="max_pool" input="4x4" kernel="2" adjust="kernel,stride"'))
+    )
+    page.get_by_role("slider", name="kernel").fill("0")
+    expect(page.locator("output")).to_have_text(["1", "2"])
+    expect(page.locator(".stage")).to_have_attribute("aria-label", re.compile("output of 2 × 2"))
+
+
+def test_an_element_has_room_in_an_outage_and_recovers(visit, course, server):
+    page = visit(course(""), expect_errors=True)
+    page.route("**/pages/**", lambda route: route.abort())
+    page.goto(course(element(server, 'input="9x9" kernel="3"')))
+    expect(page.get_by_text("cannot be reached")).to_be_visible()
+    page.unroute("**/pages/**")
+    expect(page.locator(".count")).to_contain_text("of 49")
+    page.route("**/pages/**", lambda route: route.abort())
+    page.get_by_label("Step", exact=True).fill("48")
+    expect(page.locator(".caption")).to_contain_text("cannot be reached")
+    page.unroute("**/pages/**")
+    expect(page.locator(".caption")).to_contain_text("y₇₇")
+
+
+def test_an_element_takes_about_its_room_before_it_has_loaded(visit, course, server):
+    page, held = visit(course("")), []
+    page.route("**/pages/**", lambda route: held.append(route), times=1)
+    page.goto(course(element(server, 'input="5x5" kernel="3"')))
+    before = page.locator("kernelwalk-figure").bounding_box()["height"]
+    held[0].continue_()
+    expect(page.locator(".count")).to_be_visible()
+    assert before == pytest.approx(
+        page.locator("kernelwalk-figure").bounding_box()["height"], abs=40
+    )
+
+
+def test_an_element_takes_the_usual_attributes_and_keeps_its_width(visit, course, server):
+    attributes = 'input="5x5" kernel="3" width="100%" height="200" name="a" fps="30"'
+    body = f'<div style="display:flex"><p>Text</p>{element(server, attributes)}</div>'
+    page, widths = visit(course(body), **MOVING), set()
+    expect(page.locator(".stage")).to_have_css("height", "200px")
+    for _ in range(6):
+        widths.add(page.locator("kernelwalk-figure").bounding_box()["width"])
+        page.wait_for_timeout(50)
+    assert len(widths) == 1
+
+
+def test_a_step_on_a_stage_of_no_size_does_no_harm(visit, course, server):
+    page = visit(
+        course(element(server, 'input="5x5" kernel="3" style="--stage-most:0px"')), **MOVING
+    )
+    expect(page.locator(".count")).to_have_text("3 of 9")
+
+
+@pytest.mark.parametrize(("host", "paper"), [("", "255, 255, 255"), ("dark", "21, 27, 38")])
+def test_an_iframe_follows_its_host_and_not_the_system(visit, course, snippets, host, paper):
+    body = f"<style>:root{{color-scheme:{host}}}</style>{snippets['iframe']}"
+    page = visit(course(body), color_scheme="light" if host else "dark")
+    player = page.frame_locator("iframe").locator(".player")
+    expect(player).to_have_css("background-color", f"rgb({paper})")
+
+
+def test_the_offline_file_fills_its_window_and_obeys_a_clicker(visit, tmp_path):
+    page = visit(Layer(input="4x4", kernel=2).figure(step=0).save(tmp_path / "a.html").as_uri())
+    expect(page.locator(".player")).to_have_css("height", "768px")
+    page.keyboard.press("PageDown")
+    expect(page.locator(".count")).to_have_text("2 of 9")
+    assert page.locator(".caption").evaluate("(c) => parseFloat(getComputedStyle(c).fontSize)") > 30
 
 
 def test_the_iframe_snippet_reports_its_height(visit, course, snippets):
@@ -67,7 +144,7 @@ def test_the_markdown_image_plays_inside_img(visit, course, snippets):
     assert len(seen) > 1
 
 
-def test_figures_cost_nothing_off_screen_and_leave_the_host_alone(visit, course, server):
+def test_figures_stand_still_off_screen_and_leave_the_host_alone(visit, course, server):
     style = "<style>p,button,svg{color:red!important}body{letter-spacing:9px}</style>"
     spacer, script = (
         '<div style="height:1200px"></div>',
@@ -86,8 +163,7 @@ def test_figures_cost_nothing_off_screen_and_leave_the_host_alone(visit, course,
     expect(first.locator(".caption")).to_have_css("color", "rgb(22, 32, 46)")
     expect(first.locator(".caption")).to_have_css("letter-spacing", "normal")
     expect(page.locator("b")).to_have_css("color", "rgb(0, 0, 0)")
-    asked = page.evaluate("performance.getEntriesByType('resource').map((r) => r.name)")
-    assert all("input=5x5" in url for url in asked if "scene" in url)
+    expect(last.locator(".count")).to_have_text("1 of 144")  # there to print, and to tab to
     page.evaluate("scrollTo(0, document.querySelectorAll('kernelwalk-figure')[9].offsetTop)")
     expect(last.locator(".count")).to_contain_text("of 144")
     step = first.evaluate("(figure) => figure.step")
@@ -96,10 +172,7 @@ def test_figures_cost_nothing_off_screen_and_leave_the_host_alone(visit, course,
 
 
 def test_a_wrong_attribute_is_explained(visit, course, server):
-    element = '<kernelwalk-figure input="5" kernel="3" strde="2"></kernelwalk-figure>'
-    page = visit(
-        course(f'<script src="{server}/static/player.js"></script>{element}'), expect_errors=True
-    )
+    page = visit(course(element(server, 'input="5" kernel="3" strde="2"')))
     expect(page.get_by_text("Did you mean stride?")).to_be_visible()
 
 

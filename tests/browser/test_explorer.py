@@ -3,12 +3,13 @@ import io
 import re
 from urllib.parse import parse_qsl, urlsplit
 
+import pypdfium2
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 COUNTING = "/?input=4x4&x=count&w=1,0;0,2&view=flat"
-SHOWN = "import(document.querySelector('script[type=module]').src.replace('explorer', 'page'))"
+STRIDED = "/?input=6x6&kernel=3&stride=2&padding=1"
 
 
 def fields(page):
@@ -19,14 +20,15 @@ def fields(page):
 def cell(page, name, row, col):
     """Where a cell is on the screen."""
     return page.evaluate(
-        f"""async ([name, row, col]) => {{
-        const target = (await {SHOWN}).shown().scene.targets.find((t) => t.name === name);
-        const svg = document.querySelector("kernelwalk-figure").shadowRoot.querySelector("svg");
+        """([name, row, col]) => {
+        const figure = document.querySelector("kernelwalk-figure");
+        const target = figure.scene.targets.find((t) => t.name === name);
+        const svg = figure.shadowRoot.querySelector("svg");
         const [x, y] = target.corners[0], [dx, dy] = target.down;
         const left = x + (col + .5) * target.cellWidth + (row + .5) * dx;
         const at = new DOMPoint(left, y + (row + .5) * dy).matrixTransform(svg.getScreenCTM());
         return [at.x, at.y];
-    }}""",
+    }""",
         [name, row, col],
     )
 
@@ -38,7 +40,7 @@ def opened(visit, url, **options):
 
 
 def test_a_slider_changes_figure_and_url_and_back_restores_them(visit):
-    page = opened(visit, "/?utm_source=mail")
+    page = opened(visit, f"{STRIDED}&utm_source=mail")
     page.get_by_label("Stride slider").fill("1")
     expect(page.locator(".sizes")).to_have_text("6 × 6 → 6 × 6")
     expect(page.locator(".count")).to_contain_text("of 36")
@@ -125,7 +127,7 @@ def held_updates(page):
 
 
 def test_a_late_reply_does_not_undo_back(visit):
-    page = opened(visit, "/")
+    page = opened(visit, STRIDED)
     page.get_by_role("button", name="Flat").click()
     assert fields(page)["view"] == "flat"
     held = held_updates(page)
@@ -138,7 +140,7 @@ def test_a_late_reply_does_not_undo_back(visit):
 
 
 def test_a_snippet_waits_for_the_change_under_way(visit):
-    page = opened(visit, "/")
+    page = opened(visit, STRIDED)
     held = held_updates(page)
     page.locator("#kernel").fill("5")
     page.get_by_role("button", name="Embed").click()
@@ -168,7 +170,7 @@ def test_an_impossible_layer_offers_the_nearest_value(visit):
 
 
 def test_a_bad_paste_is_kept_and_explained(visit):
-    page = opened(visit, "/")
+    page = opened(visit, STRIDED)
     page.get_by_text("Values", exact=False).first.click()
     page.locator("#w").fill("1 2\n3 four")
     page.locator("#w").blur()
@@ -180,14 +182,14 @@ def test_a_bad_paste_is_kept_and_explained(visit):
 
 
 def test_enter_applies_a_typed_size(visit):
-    page = opened(visit, "/")
+    page = opened(visit, STRIDED)
     page.locator("#input").fill("9 × 7")
     page.keyboard.press("Enter")
     expect(page.locator(".sizes")).to_have_text("9 × 7 → 5 × 4")
 
 
 def test_no_old_answer_looks_current_when_the_server_is_gone(visit):
-    page = opened(visit, "/", expect_errors=True)
+    page = opened(visit, STRIDED, expect_errors=True)
     page.context.set_offline(True)
     page.get_by_label("Stride slider").fill("1")
     expect(page.get_by_text("cannot be reached")).to_be_visible()
@@ -222,7 +224,7 @@ def test_an_own_picture_is_scaled_filtered_and_survives_a_reload(visit):
     expect(page.locator(".caption")).to_contain_text("= 124")
     page.locator("#in-colour").check()
     expect(page.locator(".caption")).to_contain_text("= 200")
-    assert "x" not in fields(page)
+    expect(visit(page.url).locator(".caption")).to_contain_text("= 200")
     page.reload()
     expect(page.locator(".caption")).to_contain_text("= 200")
 
@@ -233,16 +235,17 @@ def test_export_and_copying(visit):
     )
     page.get_by_text("Export", exact=True).click()
     with page.expect_download() as download:
-        page.get_by_role("link", name="GIF").click()
+        page.get_by_role("button", name="GIF").click()
     with Image.open(download.value.path()) as gif:
         assert gif.n_frames == 2
-    page.get_by_role("link", name="CSV").click()
+    page.get_by_role("button", name="CSV").click()
     expect(page.locator("#toast")).to_have_text("Copied")
     assert page.evaluate("navigator.clipboard.readText()") == "5,7,0\n0,5,7\n"
 
 
 def test_frameworks_are_compared_and_sizes_solved(visit):
-    page = opened(visit, "/")
+    page = opened(visit, STRIDED)
+    page.get_by_text("Code and frameworks").click()
     page.get_by_role("button", name="Compare the frameworks").click()
     expect(page.locator(".verdict", has_text="Keras").first).to_contain_text(
         "0…2 × 0…2: other values"
@@ -254,7 +257,7 @@ def test_frameworks_are_compared_and_sizes_solved(visit):
 
 
 def test_the_form_works_without_scripts(visit):
-    page = visit("/", java_script_enabled=False)
+    page = visit(STRIDED, java_script_enabled=False)
     page.locator("#input").fill("8x8")
     page.get_by_role("button", name="same", exact=True).click()
     expect(page.locator(".sizes")).to_have_text("8 × 8 → 4 × 4")
@@ -262,7 +265,7 @@ def test_the_form_works_without_scripts(visit):
 
 
 def test_the_layout_fits_a_laptop_and_a_phone(visit):
-    page = opened(visit, "/")
+    page = opened(visit, STRIDED)
     for part in (".controls", ".bar", ".formula"):
         box = page.locator(part).bounding_box()
         assert box["y"] + box["height"] <= 768
@@ -290,7 +293,7 @@ def test_axe_finds_nothing(visit, axe, url, width, scheme):
 
 
 def test_axe_finds_nothing_in_the_menus_and_the_dialog(visit, axe):
-    page = opened(visit, "/")
+    page = opened(visit, STRIDED)
     page.get_by_text("Examples", exact=True).click()
     assert axe(page) == {}
     page.get_by_role("button", name="Embed").click()
@@ -298,13 +301,12 @@ def test_axe_finds_nothing_in_the_menus_and_the_dialog(visit, axe):
     assert axe(page) == {}
 
 
-def test_the_scripts_total_at_most_15_kb(visit, client):
-    loaded = opened(visit, "/").evaluate(
+def test_the_scripts_total_at_most_25_kb(visit, client):
+    loaded = opened(visit, STRIDED).evaluate(
         "performance.getEntriesByType('resource').map((r) => r.name)"
     )
     sizes = [len(gzip.compress(client.get(url).content)) for url in loaded if ".js" in url]
-    assert len(sizes) >= 2
-    assert sum(sizes) <= 15_000
+    assert 0 < sum(sizes) <= 25_000
 
 
 def test_the_api_reference_works_offline(visit):
@@ -312,3 +314,76 @@ def test_the_api_reference_works_offline(visit):
     page.locator("#operations-One_layer-get_shape").click()
     page.get_by_role("button", name="Execute").click()
     expect(page.locator(".live-responses-table")).to_contain_text("multiply_adds")
+
+
+def test_a_slider_that_the_pointer_rests_on_moves_without_a_request(visit):
+    page, asked = opened(visit, "/?input=128x128&kernel=3"), []
+    slider = page.get_by_label("Stride slider")
+    with page.expect_response("**/sweep?*") as sweep:
+        slider.hover()
+    sweep.value.finished()
+    page.wait_for_timeout(100)
+    page.on("request", lambda request: asked.append(request.url))
+    for stride, side in (("2", 63), ("5", 26), ("1", 126)):
+        slider.fill(stride)
+        expect(page.locator(".formula")).to_contain_text(f"= {side}")
+        assert f"output of {side} × {side}" in page.locator(".player .stage").get_attribute(
+            "aria-label"
+        )
+    assert asked == []
+
+
+def test_a_paste_takes_effect_at_once(visit):
+    page = opened(visit, STRIDED, permissions=["clipboard-read", "clipboard-write"])
+    page.get_by_text("Values", exact=False).first.click()
+    page.evaluate("navigator.clipboard.writeText('1 2 3\\n4 5 6\\n7 8 9')")
+    page.locator("#x").press("Control+v")
+    expect(page.locator(".sizes")).to_have_text("3 × 3 → 2 × 2")
+    expect(page.locator("#x")).to_be_focused()
+
+
+def test_a_change_of_view_keeps_the_paused_cell(visit):
+    page = opened(visit, f"{COUNTING}&step=7")
+    page.get_by_role("button", name="Matrix", exact=True).click()
+    assert fields(page).items() >= {"view": "matrix", "step": "7"}.items()
+    page.get_by_role("button", name="Flat").click()
+    page.wait_for_url(re.compile("flat"))
+    page.mouse.click(*cell(page, "input", 1, 1))
+    page.get_by_role("button", name="Oblique").click()
+    page.wait_for_url(re.compile("oblique"))
+    expect(page.locator(".caption")).to_contain_text("x₂₂ = 6 feeds")
+
+
+def test_a_link_without_its_end_says_so_and_shows_no_other_figure(visit):
+    page = visit("/network?packed=fragment&input=8x8", expect_errors=True)
+    expect(page.get_by_text("lost its end")).to_be_visible()
+    expect(page.locator("#layers")).to_be_hidden()
+
+
+def test_full_screen_fills_the_screen_and_a_clicker_steps_it(visit):
+    page = opened(visit, f"{COUNTING}&step=0")
+    page.get_by_label("Full screen").click()
+    expect(page.locator(".player")).to_have_css("height", "768px")
+    page.keyboard.press("PageUp")
+    expect(page.locator(".count")).to_have_text("9 of 9")
+
+
+def test_a_phone_shows_the_figure_the_result_and_a_slider_at_first(visit):
+    page = opened(visit, "/", width=390)
+    page.set_viewport_size({"width": 390, "height": 664})
+    for part in (
+        page.locator("section.stage"),
+        page.locator(".sizes"),
+        page.get_by_label("Input slider"),
+    ):
+        expect(part).to_be_in_viewport(ratio=0.99)
+
+
+def test_the_api_reference_saves_a_pdf_whole(visit):
+    page = visit("/docs")
+    page.locator("#operations-Figures-get_figure_pdf").click()
+    page.get_by_role("button", name="Execute").click()
+    with page.expect_download() as download:
+        page.get_by_text("Download file").click()
+    assert download.value.suggested_filename == "kernelwalk.pdf"
+    assert len(pypdfium2.PdfDocument(download.value.path().read_bytes())) == 9

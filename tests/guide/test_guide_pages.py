@@ -84,7 +84,6 @@ def test_paper_has_each_figure_once_as_the_text_describes_it(visit):
     page.locator("#steps").scroll_into_view_if_needed()
     page.locator("#steps").get_by_role("slider", name="stride").press("End")
     expect(page.locator("#steps .stage")).to_have_attribute("aria-label", re.compile("stride 4"))
-    expect(page.locator("#reached kernelwalk-figure > .still")).to_have_count(1)  # never seen
     text = " ".join(_printed(page))
     assert re.findall(r"Output (\d(?: × \d)?)", text.replace("Stride Output", "")) == [
         "4",

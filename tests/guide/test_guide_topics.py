@@ -155,13 +155,15 @@ TOPICS = {
 def test_a_topic_has_its_text_and_its_figure(client, slug, name, outputs, sayings):
     assert [saying for saying in sayings if saying not in prose(slug)] == []
     fields = figure_fields(slug, name)
-    scene = client.get("/api/v1/scene", params=fields).raise_for_status().json()
-    offered = {control["field"]: control["values"] for control in scene.get("controls", [])}
+    scene = client.get("/pages/element/update", params=fields).raise_for_status().json()
+    offered = {control["field"]: control["values"] for control in scene["controls"]}
     for setting, output in outputs.items():
         changes = dict(pair.split("=") for pair in setting.split("&") if pair)
         assert all(value in offered[field] for field, value in changes.items())
-        shown = client.get("/api/v1/scene", params=fields | changes).json()
-        assert re.search(rf"an output of {output}(\.|,| with| × \d+\.)", shown["description"])
+        shown = client.get("/pages/element/update", params=fields | changes).json()
+        assert re.search(
+            rf"an output of {output}(\.|,| with| × \d+\.)", shown["scene"]["description"]
+        )
 
 
 @pytest.mark.parametrize(

@@ -45,11 +45,9 @@ def test_a_failed_export_leaves_the_file_untouched(tmp_path):
     assert [(f.name, f.read_text()) for f in tmp_path.iterdir()] == [("conv.gif", "precious")]
 
 
-def test_a_large_figure_is_a_picture_in_a_notebook():
-    assert set(Layer(input=(300, 300), kernel=3).figure()._repr_mimebundle_()) == {
-        "text/plain",
-        "image/png",
-    }
+def test_a_large_figure_plays_a_tour_in_a_notebook():
+    shown = Layer(input=(300, 300), kernel=3).figure()._repr_mimebundle_()
+    assert len(shown["text/html"]) < 2_000_000
 
 
 def test_importing_does_not_load_the_web_stack():

@@ -209,7 +209,7 @@ def test_every_format_over_http(client, suffix, start):
 
 
 def test_scene_and_oembed(client, server):
-    assert client.get("/api/v1/scene?preset=vgg16").json()["steps"] == 7
+    assert client.get("/pages/element/update?preset=vgg16").json()["scene"]["steps"] == 7
     card = client.get("/oembed", params={"url": f"{server}/network?preset=unet&edit=1"}).json()
     assert f"{server}/embed?preset=unet" in card["html"]
     picture = Image.open(BytesIO(client.get(card["thumbnail_url"]).content))

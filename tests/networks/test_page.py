@@ -12,8 +12,10 @@ THREE = f"{SMALL};{LARGE};add from=conv_1,conv_2"
 
 def changed(client, apply, **fields):
     """The page's fields after a change, and the messages that it shows."""
-    reply = client.post("/network/update", json={"input": "9", **fields, "apply": apply}).json()
-    messages = re.findall(r'class="fault"[^>]*>([^<]*)', reply["regions"][0])
+    reply = client.post(
+        "/pages/network/update", json={"input": "9", **fields, "apply": apply}
+    ).json()
+    messages = re.findall(r'class="fault"[^>]*>([^<]*)', "".join(reply["regions"].values()))
     return {k: v for k, v in (fields | reply["changes"]).items() if v}, unescape("".join(messages))
 
 
@@ -86,8 +88,8 @@ def test_an_edited_resnet_lives_in_the_url(visit):
     enter(page, "#set_kernel", "5")
     edited = f"{25_557_032 - 3 * 64 * (49 - 25):,}"
     expect(page.locator("#parameters")).to_have_text(edited)
-    page.wait_for_url(re.compile("layers="))
-    assert len(page.url) < 8000
+    page.wait_for_url(re.compile("packed=fragment.*#"))
+    assert len(page.url) < 2000
     expect(visit(page.url).locator("#parameters")).to_have_text(edited)
     page.go_back()
     expect(page.locator("#parameters")).to_have_text("25,557,032")
@@ -108,7 +110,7 @@ def test_paste_rearrange_and_explore(visit):
     page.get_by_text("Remove").click()
     expect(page.locator("tbody")).to_have_count(2)
     page.get_by_label("Explore conv2d_1").click()
-    expect(page.locator(".sizes")).to_contain_text(re.compile(r"16\s×\s16 → 12"))
+    expect(page.locator(".sizes")).to_contain_text(re.compile(r"16\s×\s16\s×\s1 → 12"))
 
 
 def test_a_problem_is_marked_and_mended(visit):
@@ -130,7 +132,7 @@ def test_pointing_embedding_and_export(visit):
     expect(figure.locator(".caption")).to_contain_text("of s2 sees 6 input cells")
     figure.locator(".stage").hover()  # the middle of three rows
     expect(figure.locator(".caption")).to_contain_text("of c1 sees 5 input cells")
-    page.get_by_text("Export").click()
+    page.get_by_text("Export", exact=True).click()
     with page.expect_download() as download:
         page.get_by_text("Animated SVG").click()
     assert "Cell 14 of s2" in download.value.path().read_text()

@@ -80,26 +80,42 @@ def test_only_the_embedded_form_can_be_framed(client):
     assert ["frame-ancestors 'none'" in policy for policy in policies] == [True, False, True]
 
 
-def test_checking_keeps_the_page_and_the_focus_and_a_reload_keeps_the_answers(visit):
+def test_checking_keeps_the_focus_and_a_verdict_goes_with_its_answer(visit):
     page = visit(f"/practice?{QUERY}")
-    page.evaluate("window.stayed = true")
-    page.fill("[name=a1]", "half typed")
     box, status = page.locator("[name=a3]"), page.locator("#q3 > [role=status]")
-    for text, words in (("?", "Not marked"), (WRONG[2], "Flipped the kernel"), (RIGHT[2], "Right")):
+    for text, words in (("?", "Not marked"), (RIGHT[2], "Right"), (WRONG[2], "Flipped the kernel")):
         box.fill(text)
+        expect(status).to_be_empty()
         box.press("Enter")
         expect(status).to_contain_text(words)
         expect(box).to_be_focused()
+    box.fill(RIGHT[2])
+    box.press("Enter")
+    expect(status).to_contain_text("does not count")
     page.click("#q6 >> text=Show solution")
     expect(page.locator("#q6 kernelwalk-figure .caption")).to_contain_text("sees")
-    assert page.evaluate("window.stayed")
-    assert "a1=" not in page.url
-    page.click("text=Check all")
-    expect(page.locator("#announcer")).to_have_text("1 of 6 right")
-    page.reload()
-    expect(box).to_have_value(RIGHT[2])
-    states = page.locator(".question").evaluate_all("all => all.map(q => q.dataset.state)")
-    assert states == ["unreadable", "open", "right", "open", "open", "shown"]
+
+
+def test_answers_survive_a_reload_the_key_and_back_and_stay_out_of_the_address(visit):
+    page = visit(f"/practice?{QUERY}&a2={RIGHT[1]}")
+    page.fill("[name=a3]", RIGHT[2])
+    page.click("#q3 >> text=Check")
+    expect(page.locator("#score b")).to_have_text("2 of 6 right")
+    page.get_by_label("Question 3").click()
+    page.fill("[name=a1]", "half typed")
+    for leave in (page.reload, lambda: page.click("text=Answer key")):
+        leave()
+        assert page.url.endswith(QUERY)
+    page.click("text=Back to the questions")
+    for _ in range(2):
+        expect(page.locator("[name=a1]")).to_have_value("half typed")
+        expect(page.locator("#score b")).to_have_text("2 of 6 right")
+        page.go_back()
+        page.go_forward()
+    handed_in = page.get_by_text("Link with my answers").evaluate("(link) => link.href")
+    expect(visit(handed_in).locator("#score b")).to_have_text("2 of 6 right")
+    page.click("text=Start again")
+    expect(page.locator("[name=a1]")).to_have_value("")
 
 
 def test_a_lost_connection_keeps_the_answer(visit):
@@ -107,9 +123,8 @@ def test_a_lost_connection_keeps_the_answer(visit):
     page.context.set_offline(True)
     page.fill("[name=a1]", RIGHT[0])
     page.click("#q1 >> text=Check")
-    expect(page.locator("#verdict1")).to_contain_text("did not answer")
+    expect(page.locator("#toast")).to_contain_text("cannot be reached")
     page.context.set_offline(False)
-    page.click("#q1 >> text=Check")
     expect(page.locator("#verdict1")).to_contain_text("Right")
 
 

@@ -66,7 +66,7 @@ def test_schemathesis_finds_nothing(server, tmp_path):
     assert run.returncode == 0, run.stdout[-4000:]
 
 
-@pytest.mark.parametrize("path", ["/", "/update", "/embed"])
+@pytest.mark.parametrize("path", ["/", "/pages/explorer/update", "/embed"])
 def test_pages_open_whatever_the_link(client, path):
     rng = random.Random(path)
     names = [*sorted(FigureSpec.known), "apply", "apply", "want", "compare", "pin", "utm_source"]
@@ -94,4 +94,4 @@ def test_updates_survive_any_json(client):
     names = [*sorted(FigureSpec.known), "apply", "apply", "want", "compare"]
     for _ in range(250):
         fields = {rng.choice(names): rng.choice(values) for _ in range(rng.randint(1, 3))}
-        assert client.post("/update", json=fields).status_code in (200, 422), fields
+        assert client.post("/pages/explorer/update", json=fields).status_code in (200, 422), fields

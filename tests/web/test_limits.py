@@ -4,23 +4,16 @@ import gc
 import os
 import re
 import resource
-import time
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
-import anyio
 import httpx
 import pytest
 
-from kernelwalk import InputError
 from kernelwalk.core import limits
 from kernelwalk.core.values import Tensors
 from kernelwalk.figures.export import export
 from kernelwalk.figures.subjects import parse_figure
 from kernelwalk.figures.views.catalogue import VIEWS
-from kernelwalk.web.workers import EXPORTS
 from serving import running
 
 HUGE = [
@@ -66,7 +59,6 @@ def test_huge_layers(capped, layer, route):
         ("frames", {"input": 10**9, "kernel": 10**8}),
         ("figure.gif", {"input": "30x30", "kernel": 1, "width": 4096, "every": 1}),
         ("figure.png", {"input": 5, "kernel": 3, "padding": 10**6, "stride": 10**6}),
-        ("figure.html", {"input": "500x500", "kernel": 1}),
         ("figure.html", {"input": 5, "kernel": 1, "adjust": "stride:1-999999999"}),
         ("network", {"input": 5, "layers": [{"op": "identity"}] * 5000}),
     ],
@@ -81,9 +73,9 @@ def test_other_limits(capped, route, fields):
     ("path", "fields"),
     [
         ("/api/v1/shape", {"kernel": 1, "x": [[[[[]]]]] * 300_000}),
-        ("/update", {"apply": "a=1&" * 1000}),
-        ("/update", {"op": "<" * 600_000}),
-        ("/network/update", {"apply": "paste=" + "a" * 600_000}),
+        ("/pages/explorer/update", {"apply": "a=1&" * 1000}),
+        ("/pages/explorer/update", {"op": "<" * 600_000}),
+        ("/pages/network/update", {"apply": "paste=" + "a" * 600_000}),
     ],
 )
 def test_bodies_that_would_swell(capped, path, fields):
@@ -113,18 +105,6 @@ def test_a_figure_frees_its_arrays_without_the_collector(view, size):
         gc.enable()
 
 
-def test_an_export_that_overruns_is_ended_and_the_next_one_runs(monkeypatch):
-    async def exports():
-        with monkeypatch.context() as patch:
-            patch.setattr(limits, "EXPORT_SECONDS", replace(limits.EXPORT_SECONDS, most=1))
-            with pytest.raises(InputError, match="limit of 1 seconds"):
-                await EXPORTS.run(partial(time.sleep, 600))
-        return await EXPORTS.run(partial(pow, 2, 5))
-
-    with ThreadPoolExecutor(1) as thread:  # Playwright may hold this thread's event loop
-        assert thread.submit(anyio.run, exports).result() == 32
-
-
 def test_an_oversized_body_gets_413_with_or_without_a_length(capped):
     body = b" " * (limits.BODY.most + 1)
     for content in (body, iter([body])):
@@ -142,7 +122,8 @@ def test_the_docs_state_every_limit():
     }
 
 
-def test_a_deep_network_is_refused_as_html_but_not_as_a_picture(capped):
-    network = {"input": 9000, "layers": [{"kernel": 3}] * 2000}
-    assert capped.post("/api/v1/figure.png", json=network).status_code == 200
-    assert "runs of cells in one figure" in capped.post("/api/v1/figure.html", json=network).text
+@pytest.mark.parametrize(
+    "figure", [{"input": 9000, "layers": [{"kernel": 3}] * 2000}, {"input": "500x500", "kernel": 1}]
+)
+def test_a_figure_too_large_to_store_whole_still_gives_a_file(capped, figure):
+    assert capped.post("/api/v1/figure.html", json=figure).status_code == 200

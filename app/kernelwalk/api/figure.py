@@ -69,11 +69,5 @@ class Figure:
         spec = self._spec
         still = spec.model_copy(update={"adjust": None}) if isinstance(spec, FigureSpec) else spec
         picture = b64encode(export(still, "png")).decode()
-        shown = {"text/plain": repr(self), "image/png": picture}
-        try:
-            shown["text/html"] = html.write(spec, "notebook.html", picture=picture)
-        except InputError:
-            if isinstance(spec, FigureSpec) and spec.adjust:
-                raise
-            # Too many cells to store every overlay of: the picture stands alone.
-        return shown
+        player = html.write(spec, "notebook.html", picture=picture)
+        return {"text/plain": repr(self), "image/png": picture, "text/html": player}

@@ -106,6 +106,9 @@ NAMED_KERNELS: dict[str, Callable[[Sizes], Floats]] = {
 }
 NAMED_INPUTS: dict[str, Callable[[Sizes], Floats]] = {
     "sample": picture,
+    "edge": lambda shape: np.broadcast_to(
+        np.where(np.arange(shape[-1]) < shape[-1] / 2, 2.0, 0), shape
+    ).copy(),
     "count": lambda shape: np.arange(1.0, prod(shape) + 1).reshape(shape),
     "ones": np.ones,
 }

@@ -1,6 +1,8 @@
 """The controls that `adjust` asks for, each with the values that it can take."""
 
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import TypedDict
 
 from kernelwalk.core import limits
@@ -36,6 +38,7 @@ _USUAL = {
     "w": "identity|edges|sobel|blur|sharpen",
     "framework": "pytorch|keras|onnx",
 }
+_OFFERED = ("input", "kernel", "stride", "dilation", "padding", "output_size", "view")
 _WHEN_ABSENT = {"view": "oblique", "padding": "0", "output_padding": "0"}
 
 
@@ -91,3 +94,24 @@ def controls(spec: AnyFigure) -> list[Control]:
                 values.sort(key=lambda text: [int(size) for size in text.split("x")])
         found[field] = Control(field=field, values=values, value=value)
     return list(found.values())
+
+
+def adjusted(spec: FigureSpec, settings: Mapping[str, str]) -> FigureSpec:
+    changes = FigureSpec.parse(settings)
+    return spec.model_copy(update={field: getattr(changes, field) for field in settings})
+
+
+def adjustable_fields(spec: AnyFigure) -> list[str]:
+    """The usual controls that would do something here: some other value makes a layer too."""
+    offered: dict[str, None] = {}
+    for field in _OFFERED if isinstance(spec, FigureSpec) else ():
+        assert isinstance(spec, FigureSpec)
+        if field in IDLE_FIELDS[spec.op] or (field, spec.op) == ("output_size", "conv_transpose"):
+            continue
+        (control,) = controls(spec.model_copy(update={"adjust": (field,)}))
+        for value in set(control["values"]) - {control["value"]}:
+            with suppress(InputError):
+                plan = resolve(changed := adjusted(spec, {field: value}))
+                if changed.dy is None or plan.y_shape == resolve(spec).y_shape:
+                    offered[field] = None
+    return list(offered)

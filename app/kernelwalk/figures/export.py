@@ -6,11 +6,10 @@ from types import ModuleType
 from typing import NamedTuple
 
 from kernelwalk.core.errors import InputError
-from kernelwalk.figures.adjust import controls
 from kernelwalk.figures.options import FigureSpec, Format
 from kernelwalk.figures.scene import Scene
 from kernelwalk.figures.subjects import AnyFigure, scene_of
-from kernelwalk.figures.writers.animation import Animation, animate, check_step, frames_of
+from kernelwalk.figures.writers.animation import Animation, animate, frames_of
 
 _RASTER = ("png", "gif")
 
@@ -46,8 +45,7 @@ def _writer(suffix: Format) -> ModuleType:
 def check_export(spec: AnyFigure, suffix: Format) -> None:
     """Raise what `export` would, without drawing anything."""
     if suffix == "html":
-        controls(spec)
-        check_step(scene_of(spec), spec.step)
+        _writer(suffix).stored_states(spec)
     else:
         frames_of(_scene(spec, suffix), spec, still=suffix == "png", raster=suffix in _RASTER)
 

@@ -1,6 +1,9 @@
 """x, w, bias and dy as they arrive: lists, arrays, pasted text or the name of a sample."""
 
 import json
+import re
+import zlib
+from base64 import urlsafe_b64decode, urlsafe_b64encode
 from contextlib import suppress
 from itertools import chain
 from math import isfinite, prod
@@ -21,12 +24,18 @@ from kernelwalk.spec.pasted import read_matrix
 _MOST_AXES = 6
 _LISTS = (list, tuple, range)
 _EXACT_BELOW = 2.0**53
+_CELL_TYPES = ("u1", "i1", "i2", "f4", "f8")
+_PACKED = re.compile(
+    rf"packed:((?:[0-9]{{1,7}}x){{0,5}}[0-9]{{1,7}}):({'|'.join(_CELL_TYPES)}):([A-Za-z0-9_-]+)"
+)
+_MOST_WRITTEN_CELLS = 1024
 
 
 def as_array(value: Any, field: str) -> Floats:
     if isinstance(value, str):
-        value = read_matrix(value, field)
-    elif hasattr(value, "__array__"):
+        packed = _PACKED.fullmatch(value)
+        value = _unpacked(packed, field) if packed else read_matrix(value, field)
+    if hasattr(value, "__array__"):
         array = _from_library(value, field)
         if array.dtype.kind in "iuf" and array.size and array.ndim <= _MOST_AXES:
             floats: Floats = array.astype(np.float64)
@@ -158,6 +167,27 @@ def array_text(array: Floats) -> str:
     if array.ndim > 2 or (array.ndim == 2 and len(array) == 1):
         return text
     return text.replace("],[", ";").strip("[]")
+
+
+def compact_text(array: Floats) -> str:
+    """As `array_text`, but a large array is compressed: `packed:128x128:u1:` and then Base64."""
+    if array.size <= _MOST_WRITTEN_CELLS:
+        return array_text(array)
+    with np.errstate(all="ignore"):
+        kind = next(k for k in _CELL_TYPES if np.array_equal(array.astype(k), array))
+    data = urlsafe_b64encode(zlib.compress(array.astype(f"<{kind}").tobytes())).decode()
+    return f"packed:{'x'.join(map(str, array.shape))}:{kind}:{data.rstrip('=')}"
+
+
+def _unpacked(packed: re.Match[str], field: str) -> Any:
+    shape, kind = tuple(map(int, packed[1].split("x"))), np.dtype(f"<{packed[2]}")
+    limits.CELLS.check(prod(shape), field)
+    try:
+        data = urlsafe_b64decode(packed[3] + "==")
+        cells = zlib.decompressobj().decompress(data, prod(shape) * kind.itemsize + 1)
+        return np.frombuffer(cells, kind).reshape(shape)
+    except (ValueError, zlib.error):
+        raise InputError(field, f"{field} is cut short or damaged. Copy it again.") from None
 
 
 _SCHEMAS = [{"type": "array", "items": {}}, {"type": "number"}, {"type": "string"}]

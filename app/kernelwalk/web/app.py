@@ -1,89 +1,109 @@
-"""The ASGI application."""
+"""The ASGI application: HTTP in front of the service."""
 
-import gc
-import gzip
+import asyncio
 import sys
-from functools import cache
 from importlib.metadata import version
-from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
-from fastapi import FastAPI, HTTPException, Request, Response
-from starlette.middleware.gzip import GZipMiddleware
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import RedirectResponse
+from starlette.requests import ClientDisconnect
 from typing_extensions import TypedDict
 
-from kernelwalk import static_files
+from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
-from kernelwalk.web import api, embedding, pages
-from kernelwalk.web.policy import Policy
-from kernelwalk.web.recent import Recent
-from kernelwalk.web.routing import Routes, refuse
+from kernelwalk.service.messages import Reply, failure, refusal
+from kernelwalk.service.routes import ROUTES
+from kernelwalk.web.cache import ResponseCache
+from kernelwalk.web.decoding import Incoming
+from kernelwalk.web.headers import EMBEDDABLE, HeadersMiddleware
+from kernelwalk.web.openapi import document
+from kernelwalk.web.scheduling import Scheduler
 
 _DESCRIPTION = """
 Every route takes a JSON body by POST, or the same fields in a query by GET. In a query, sizes are
 text: `input=6x5`, `padding=0:1x2`, `x=1,2;3,4`. Names ignore letter case, and an empty field is an
 absent one. An unknown field, or one that the `op` has no use for, is an error.
 """
+_UNFINISHED = failure(408, "unfinished", "The request did not arrive whole. Send it again.")
 
 
 class Health(TypedDict):
     status: Literal["ok"]
 
 
-class Kernelwalk(FastAPI):
-    routes_of_api: Routes
-
-    def openapi(self) -> dict[str, Any]:
-        if self.openapi_schema is None:
-            self.routes_of_api.describe_inputs(super().openapi())
-        return super().openapi()
-
-
 async def healthz() -> Health:
     return {"status": "ok"}
 
 
-@cache
-def _compressed(name: str) -> bytes:
-    return gzip.compress(static_files.content(name), mtime=0)
+async def _body(request: Request) -> bytes:
+    declared, body = request.headers.get("content-length", ""), bytearray()
+    limits.BODY.check(int(declared) if declared.isdecimal() else 0, "body")
+    async with asyncio.timeout(limits.UPLOAD_SECONDS.most):
+        async for chunk in request.stream():
+            body += chunk
+            limits.BODY.check(len(body), "body")
+    return bytes(body)
 
 
-async def static(request: Request) -> Response:
-    name = request.path_params["name"]
-    if name not in static_files.sources():
-        raise HTTPException(404)
-    media_type = static_files.MEDIA_TYPES[Path(name).suffix]
-    if "gzip" not in request.headers.get("accept-encoding", ""):
-        return Response(static_files.content(name), media_type=media_type)
-    headers = {"content-encoding": "gzip", "vary": "Accept-Encoding"}
-    return Response(_compressed(name), headers=headers, media_type=media_type)
+async def _departure(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+
+
+async def _reply(request: Request, scheduler: Scheduler) -> Reply:
+    try:
+        body = await _body(request) if request.method == "POST" else None
+    except InputError as error:
+        return refusal(error, "body")._replace(status=413)
+    except (ClientDisconnect, TimeoutError, asyncio.CancelledError):  # the last, on shutdown
+        return _UNFINISHED
+    path, query = request.path_params["path"], request.scope["query_string"]
+    # The API's answers hold no address, and finding it takes a fifth of a shape's time.
+    origin = "" if path.startswith("api/") else str(request.base_url)
+    takes_gzip = "gzip" in request.headers.get("accept-encoding", "")
+    reply = scheduler.reply(Incoming(path, query, body, origin, takes_gzip))
+    if isinstance(reply, Reply):
+        return reply
+    answer, departure = asyncio.ensure_future(reply), asyncio.ensure_future(_departure(request))
+    try:
+        await asyncio.wait((answer, departure), return_when=asyncio.FIRST_COMPLETED)
+        return answer.result() if answer.done() else _UNFINISHED
+    finally:
+        answer.cancel()
+        departure.cancel()
 
 
 def create_app() -> FastAPI:
-    # The event loop gives up the interpreter at each socket call. By default it would then wait
-    # 5 ms to get it back from a busy thread, several times a request.
-    sys.setswitchinterval(0.0002)
-    app = Kernelwalk(
+    app = FastAPI(
         title="Kernelwalk",
         summary="Convolution arithmetic as JSON and as figures.",
         description=_DESCRIPTION,
         version=version("kernelwalk"),
         docs_url=None,
         redoc_url=None,
-        exception_handlers={InputError: refuse},
     )
+    scheduler = Scheduler()
+
+    async def serve(request: Request) -> Response:
+        path = request.path_params["path"]
+        if path.endswith("/") and path[:-1] in ROUTES and (name := path.split("/")[-2]):
+            return RedirectResponse(f"../{name}?{request.url.query}".rstrip("?"))
+        reply = await _reply(request, scheduler)
+        headers = {**reply.headers, **EMBEDDABLE} if reply.embeddable else reply.headers
+        return Response(reply.body, reply.status, headers, reply.media_type)
+
     app.add_api_route("/healthz", healthz, summary="Whether the server is up", tags=["Server"])
-    app.routes_of_api = Routes(app)
-    api.add_routes(app.routes_of_api)
-    pages.add_routes(app)
-    embedding.add_routes(app)
-    app.add_route("/static/{name}", static, include_in_schema=False)
-    # The fastest level: a figure shrinks nearly as much, in a third of the time.
-    app.add_middleware(GZipMiddleware, minimum_size=1400, compresslevel=1)
-    app.add_middleware(Recent)
-    app.add_middleware(Policy)
-    # Drawing makes thousands of short-lived tuples and few cycles: collect seldom, and never
-    # rescan the modules.
-    gc.freeze()
-    gc.set_threshold(20_000)
+    app.add_route("/{path:path}", serve, ["GET", "POST"], include_in_schema=False)
+    app.openapi = lambda: document(app)  # type: ignore[method-assign]
+    app.add_middleware(ResponseCache)
+    app.add_middleware(HeadersMiddleware)
     return app
+
+
+def create_worker() -> FastAPI:
+    """The app, for a process that does nothing else."""
+    # The event loop gives up the interpreter at each socket call. By default it would then wait
+    # 5 ms to get it back from a busy thread, several times a request.
+    sys.setswitchinterval(0.0002)
+    return create_app()

@@ -1,32 +1,31 @@
-"""A scene as the data that `<kernelwalk-figure>` plays, and the script that plays it."""
+"""A scene as the data that `<kernelwalk-figure>` plays. static/types.d.ts has the same names."""
 
-import json
 from collections.abc import Iterable
-from functools import cache
 from html import escape
-from typing import Any
+from typing import Any, TypeVar
 
-from kernelwalk import assets
 from kernelwalk.figures import lettering
-from kernelwalk.figures.options import Look
+from kernelwalk.figures.options import PHONE_WIDTH, Look
 from kernelwalk.figures.scene import Item, Mark, Scene
-from kernelwalk.figures.theme import CSS_PALETTE, CSS_VARIABLES, STYLES
+from kernelwalk.figures.theme import CSS_PALETTE, STYLES
 from kernelwalk.figures.writers.animation import check_step
 from kernelwalk.figures.writers.markup import Markup
 
-PAGE = 16
+AnyLook = TypeVar("AnyLook", bound=Look)
+BATCH = 16
 """Overlays that the player fetches at a time."""
+_FIRST_STEPS = 3
+"""Sent with the scene, so that playing needs no request while a slider moves."""
 _SPANS = [(mark, f'</span><span class="{ink}">') for mark, ink in lettering.INKS.items()]
 
 
-@cache
-def script() -> str:
-    """One file with no imports, so that it also runs from file://."""
-    styles = f":host{{{CSS_VARIABLES}}}" + " ".join(
-        (assets.STATIC / "player.css").read_text("utf-8").split()
-    )
-    source = (assets.STATIC / "player.js").read_text("utf-8")
-    return source.replace('"@STYLES@"', json.dumps(styles)).replace("@BUILD@", assets.build())
+def laid_out(look: AnyLook, layout: str) -> AnyLook:
+    """For the stage that a player has: the usual one, a `narrow` one, or a `wide` screen."""
+    if layout == "narrow" and look.width is None:
+        return look.model_copy(update={"width": PHONE_WIDTH})
+    if layout == "wide" and look.aspect is None:
+        return look.model_copy(update={"aspect": "16:9"})
+    return look
 
 
 def _caption(text: str) -> str:
@@ -36,44 +35,57 @@ def _caption(text: str) -> str:
     return f"<span><span>{text}</span></span>"
 
 
-def _bearings(shape: Mark) -> list[float]:
-    """The highest point of a shape, and the way to its lowest: what the player glides it by."""
-    points = [(y, x) for polygon in shape.polygons for x, y in polygon]
+def _bearings(mark: Mark) -> dict[str, float]:
+    """The highest point of a mark, and the way to its lowest: what the player glides it by."""
+    points = [(y, x) for polygon in mark.polygons for x, y in polygon]
     (top, top_x), (low, low_x) = min(points), max(points)
-    (x, y), (last_x, last_y) = shape.at[0], shape.at[-1]
-    return [top_x + x, top + y, low_x + last_x - top_x - x, low + last_y - top - y]
+    (x, y), (last_x, last_y) = mark.at[0], mark.at[-1]
+    x, y = top_x + x, top + y
+    return {"x": x, "y": y, "across": low_x + last_x - x, "down": low + last_y - y}
 
 
-def _layer(items: list[Item], markup: Markup) -> list[Any]:
-    """The markup that stays put, and then each shape that glides."""
+def _layer(items: list[Item], markup: Markup) -> dict[str, Any]:
     still: list[Item] = []
     gliding = []
     for item in items:
         if isinstance(item, Mark) and STYLES[item.style].glides and item.polygons and item.at:
-            gliding.append([markup([item]), _bearings(item)])
+            gliding.append({"markup": markup([item]), "bearings": _bearings(item)})
         else:
             still.append(item)
-    return [markup(still), gliding]
+    return {"still": markup(still), "gliding": gliding}
 
 
-def overlays(scene: Scene, indices: Iterable[int], markup: Markup) -> dict[int, Any]:
+def _overlays(scene: Scene, indices: Iterable[int], markup: Markup) -> dict[int, Any]:
     drawn = {}
     for index in indices:
-        below, above, caption, edit = scene.overlay(index)
-        drawn[index] = [_layer(below, markup), _layer(above, markup), _caption(caption), edit]
+        overlay = scene.overlay(index)
+        drawn[index] = {
+            "below": _layer(overlay.below, markup),
+            "above": _layer(overlay.above, markup),
+            "caption": _caption(overlay.caption),
+            "edit": overlay.edit
+            and dict(zip(("field", "index", "value"), overlay.edit, strict=True)),
+        }
     return drawn
 
 
-def page(scene: Scene, number: int) -> dict[int, Any]:
-    return overlays(
-        scene, range(number * PAGE, min((number + 1) * PAGE, scene.overlays)), Markup(CSS_PALETTE)
-    )
+def batch(scene: Scene, number: int) -> dict[int, Any]:
+    """Batch −1 is the tour."""
+    indices = range(number * BATCH, min((number + 1) * BATCH, scene.overlays))
+    if number < 0:
+        return _overlays(scene, scene.tour or (), Markup(CSS_PALETTE))
+    return _overlays(scene, indices, Markup(CSS_PALETTE))
 
 
-def payload(scene: Scene, look: Look, whole: bool = False) -> dict[str, Any]:
-    """Unless `whole`, only the overlays needed to start: the player fetches the rest."""
+def payload(scene: Scene, look: Look, also: Iterable[int] = ()) -> dict[str, Any]:
+    """With the overlays needed to start, and those in `also`. The player fetches the rest."""
     check_step(scene, look.step)
     markup = Markup(CSS_PALETTE)
+    order = scene.tour or range(scene.steps)
+    start = order.index(scene.poster) if scene.poster in order else 0
+    first = [order[(start + n) % len(order)] for n in range(_FIRST_STEPS)]
+    chosen = [index for index in (look.step, look.pin, *also) if index is not None]
+    wanted = sorted({scene.poster, *first, *(n for n in chosen if n < scene.overlays)})
     return {
         "description": scene.description,
         "width": scene.width,
@@ -83,10 +95,12 @@ def payload(scene: Scene, look: Look, whole: bool = False) -> dict[str, Any]:
         "steps": scene.steps,
         "poster": scene.poster,
         "step": look.step,
+        "pin": look.pin,
+        "tour": scene.tour and list(scene.tour),
         "fps": look.fps,
         "theme": look.theme,
         "caption": look.caption is not False,
-        "pageSize": PAGE,
+        "batchSize": BATCH,
         "targets": [
             {
                 "name": target.name,
@@ -99,9 +113,5 @@ def payload(scene: Scene, look: Look, whole: bool = False) -> dict[str, Any]:
             }
             for target, first in zip(scene.targets, scene.first_overlays, strict=True)
         ],
-        "moments": overlays(
-            scene,
-            range(scene.overlays) if whole else sorted({look.step or 0, scene.poster}),
-            markup,
-        ),
+        "overlays": _overlays(scene, wanted, markup),
     }

@@ -1,0 +1,1 @@
+"""The page at /network: its state, its table and its editor."""

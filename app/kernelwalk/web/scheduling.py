@@ -1,0 +1,132 @@
+"""Where a request's work is done: on the spot, in a thread, or in a process of its own."""
+
+import asyncio
+import multiprocessing
+import signal
+from collections import Counter
+from collections.abc import Awaitable, Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+
+from kernelwalk.core import limits
+from kernelwalk.core.errors import InputError
+from kernelwalk.service.messages import Cost, Reply, failure, refusal
+from kernelwalk.web.decoding import Incoming
+
+Work = Callable[[], Reply]
+_SHORT_REQUEST, _LONG_REQUEST = 2048, 2 * 2**20
+"""Bytes that can be parsed on the spot, and in a thread. The parser holds the interpreter."""
+_BUSY = failure(503, "busy", "The server is busy. Try again shortly.")._replace(
+    headers={"retry-after": "2"}
+)
+
+
+def _work_until_closed(pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the server's to handle
+    with suppress(EOFError, BrokenPipeError):
+        while True:
+            pipe.send(pipe.recv()())
+
+
+class InProcess:
+    """Seconds of work in a thread would take half the interpreter from everyone else.
+
+    Windows' event loop for several workers cannot start a process, so multiprocessing does.
+    """
+
+    def __init__(self) -> None:
+        self._turn = asyncio.Lock()
+        self._child: tuple[BaseProcess, Connection] | None = None
+
+    def _started(self) -> tuple[BaseProcess, Connection]:
+        if self._child is None or not self._child[0].is_alive():
+            spawn = multiprocessing.get_context("spawn")
+            ours, theirs = spawn.Pipe()
+            self._child = (
+                spawn.Process(target=_work_until_closed, args=(theirs,), daemon=True),
+                ours,
+            )
+            self._child[0].start()
+            theirs.close()
+        return self._child
+
+    async def __call__(self, work: Work) -> Reply:
+        async with self._turn:
+            (process, pipe), self._child = self._started(), None
+            try:
+                async with asyncio.timeout(limits.EXPORT_SECONDS.most):
+                    await asyncio.to_thread(pipe.send, work)
+                    reply: Reply = await asyncio.to_thread(pipe.recv)
+                self._child = process, pipe
+            except TimeoutError:
+                message = (
+                    f"This is past the limit of {limits.EXPORT_SECONDS.most} "
+                    f"{limits.EXPORT_SECONDS.what}. Ask for less, or use the command line."
+                )
+                return refusal(InputError((), message))
+            except (EOFError, OSError):
+                message = "The server lost the process that was working on this. Try again."
+                return failure(503, "lost", message)._replace(headers=_BUSY.headers)
+            finally:
+                if self._child is None:  # it overran, or nobody waits for it any more
+                    process.kill()
+            return reply
+
+
+class InThread:
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1)
+
+    async def __call__(self, work: Work) -> Reply:
+        return await asyncio.wrap_future(self._thread.submit(work))
+
+
+class Queue:
+    """One job at a time. Equal requests share a job, and one that nobody waits for is dropped."""
+
+    def __init__(self, runner: Callable[[Work], Awaitable[Reply]], places: int) -> None:
+        self._runner, self._places = runner, places
+        self._jobs: dict[Hashable, asyncio.Future[Reply]] = {}
+        self._waiting: Counter[Hashable] = Counter()
+
+    async def run(self, key: Hashable, work: Work) -> Reply:
+        if key not in self._jobs:
+            if len(self._jobs) >= self._places:
+                return _BUSY
+            self._jobs[key] = asyncio.ensure_future(self._runner(work))
+        self._waiting[key] += 1
+        try:
+            return await asyncio.shield(self._jobs[key])
+        finally:
+            self._waiting[key] -= 1
+            if not self._waiting[key]:
+                del self._waiting[key]
+                self._jobs.pop(key).cancel()
+
+
+class Scheduler:
+    def __init__(self) -> None:
+        self._queues: dict[Cost, Queue] = {
+            "large": Queue(InThread(), limits.QUEUED_REQUESTS.most),
+            "ahead": Queue(InThread(), limits.QUEUED_SWEEPS.most),
+            "heavy": Queue(InProcess(), limits.QUEUED_EXPORTS.most),
+        }
+
+    def reply(self, request: Incoming) -> Reply | Awaitable[Reply]:
+        size = len(request.query) + len(request.body or b"")
+        if size > _LONG_REQUEST:
+            return self._queues["heavy"].run(request, request.reply)
+        if size > _SHORT_REQUEST:
+            return self._parsed_in_thread(request)
+        cost, run = request.job()
+        return run() if cost == "light" else self._queued(request, cost, run)
+
+    async def _parsed_in_thread(self, request: Incoming) -> Reply:
+        return await self._queued(request, *await asyncio.to_thread(request.job))
+
+    async def _queued(self, request: Incoming, cost: Cost, run: Work) -> Reply:
+        # A job cannot be sent to a process, so there the request is parsed once more.
+        work = request.reply if cost == "heavy" else run
+        return await self._queues["large" if cost == "light" else cost].run(request, work)
