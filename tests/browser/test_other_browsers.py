@@ -10,6 +10,9 @@ from selenium.webdriver.support.wait import WebDriverWait
 from other_browsers import is_installed, launched
 from serving import hosting
 
+# Selenium raises this against its own WebKit class.
+pytestmark = pytest.mark.filterwarnings("ignore:setting remote_server_addr")
+
 _RECORD_ERRORS = """
   window.errors = [];
   addEventListener("error", (event) => errors.push(event.message));

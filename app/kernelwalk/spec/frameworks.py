@@ -197,7 +197,8 @@ class Keras(Rules):
             names.append("causal")
         if spec.padding and spec.padding not in names and padding_text(spec.padding) != "0":
             layer = "a Cropping layer after" if plan.transposed else "a ZeroPadding layer before"
-            rule = f"takes padding {' or '.join(names)} here, not {padding_text(spec.padding)}"
+            taken = f"{', '.join(names[:-1])} or {names[-1]}"
+            rule = f"takes only the padding {taken} here, not {padding_text(spec.padding)}"
             self.refuse("padding", rule, f"put {layer} a layer with valid padding", padding="same")
         dilated = any(axis.dilation > 1 for axis in plan.axes)
         if dilated and not plan.weighted:
