@@ -94,7 +94,11 @@ def test_the_figure_plays_and_outlasts_a_step_on_a_stage_of_no_size(tab):
       const { style } = find("kernelwalk-figure");
       style.display = "none";
       find(".next").click();
-      setTimeout(() => { find(".next").click(); style.display = ""; window.isBack = true; }, 300);""")
+      setTimeout(() => {
+        find(".next").click();
+        style.display = "";
+        window.isBack = true;
+      }, 300);""")
     tab.until("window.isBack")
     tab.find(".play").click()
     tab.expect_to_play()
