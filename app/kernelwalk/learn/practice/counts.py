@@ -188,7 +188,8 @@ class CostQuestion(CountQuestion):
 
     @property
     def prompt(self) -> str:
-        return f"How many multiply-adds does {self.subject} Count products with padding too."
+        zeros = " Multiplying by a padded zero counts too." if self.plan.axes[0].before else ""
+        return f"How many multiply-adds does {self.subject}{zeros}"
 
     def solve(self) -> Answer:
         return (sum(layer.multiply_adds for layer in self.layers),)

@@ -79,9 +79,9 @@ _CHANNEL_SLIPS: dict[str, tuple[ChannelRule, str, str]] = {
 def _in_words(layer: Plan) -> str:
     axis = layer.axes[0]
     if not layer.weighted:
-        return f"{times(layer.kernel)} max pool, stride {axis.stride}"
+        return f"{times(layer.kernel)} max pool, stride\xa0{axis.stride}"
     window = f"{times(layer.kernel)} convolution, {layer.out_channels} filters"
-    return f"{window}, stride {axis.stride}, padding {axis.before}"
+    return f"{window}, stride\xa0{axis.stride}, padding\xa0{axis.before}"
 
 
 @dataclass(frozen=True)
@@ -185,11 +185,12 @@ class NetworkQuestion(Question):
         return f"The first shape that is wrong is that of layer {row + 1}. Start again from there."
 
     def working(self) -> list[Step]:
-        steps = []
+        steps = [Step("At each layer, the height and the width are o = ⌊(i + 2p − k) / s⌋ + 1.")]
         for number, layer in enumerate(self.layers, 1):
             shape = times((*layer.output, layer.out_channels))
             text = f"Layer {number} gives {shape}. {channel_step(layer).text}"
-            steps.append(Step(text, derivation(layer)[0][1]))
+            ((_, (formula,)),) = derivation(layer)
+            steps.append(Step(text, terms=[(formula.in_numbers, "")]))
         if self.flattens:
             product: list[tuple[str, Ink]] = [(f"{shape} = ", ""), (str(self.answer[-1]), "output")]
             steps.append(Step("Flattening lists all the numbers in one row:", terms=product))

@@ -88,8 +88,8 @@ class VolumeQuestion(ChannelsQuestion):
     @property
     def prompt(self) -> str:
         return (
-            f"The input of {OP_NAMES[self.plan.op]} is given as height × width × channels. "
-            "What is the shape of its output?"
+            f"What is the shape of the output of {OP_NAMES[self.plan.op]} with these settings? "
+            "The input is height × width × channels."
         )
 
     @property
