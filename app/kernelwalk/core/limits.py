@@ -11,10 +11,12 @@ class Limit:
     what: str
     advice: str = ""
 
-    def check(self, amount: int, field: str, advice: str = "") -> None:
+    def check(
+        self, amount: int, field: str, advice: str = "", fix: dict[str, str] | None = None
+    ) -> None:
         if amount > self.most:
             message = f"{amount:,} {self.what} is past the limit of {self.most:,}."
-            raise InputError(field, f"{message} {advice or self.advice}".rstrip())
+            raise InputError(field, f"{message} {advice or self.advice}".rstrip(), fix)
 
 
 _SMALLER = "Use a smaller input, kernel or padding, or fewer channels. The shape has no such limit."
@@ -31,11 +33,14 @@ MATRIX_ENTRIES = Limit(10**6, "matrix entries", _SMALLER)
 FRAMES = Limit(10_000, "frames in one page", "Page through them with offset.")
 PASTED_TEXT = Limit(500_000, "characters of pasted text", "Send large arrays as JSON lists.")
 PASTED_ROWS = Limit(50_000, "rows or brackets in pasted text", "Send large arrays as JSON lists.")
+FILE = Limit(64 * 2**20, "bytes in a file of values")
+FILE_ROWS = Limit(500_000, "rows or brackets in a text file", "Save the array with np.save.")
+PICTURE = Limit(8 * 10**7, "pixels in a picture", "Scale it down first.")
 DRAWN_SIDE = Limit(8192, "cells along one side of a figure", _SMALLER)
 DRAWN_SLICES = Limit(256, "slices in one grid of a figure", _SMALLER)
 STEPS = Limit(1024, "steps in an exported animation")
 WIDTH = Limit(4096, "pixels of width")
-PIXELS = Limit(5 * 10**8, "pixels in all frames together", "Lower width, or raise every.")
+PIXELS = Limit(5 * 10**8, "pixels in all frames together")
 STATES = Limit(500, "adjustable states in one HTML file")
 OVERLAYS = Limit(40_000, "steps and cells to point at in one HTML file")
 LAYERS = Limit(2000, "layers in a network")
@@ -56,7 +61,12 @@ TRACED_RUNS = Limit(50_000, "runs of cells in one trace", "Trace an earlier laye
 FIGURE_RUNS = Limit(3 * 10**6, "runs of cells in one figure", "Export a PNG, or embed it live.")
 WRITTEN_WEIGHTS = Limit(20_000, "weights written out in generated code")
 QUESTIONS = Limit(30, "questions in a practice set", "Use a second seed for more.")
+LINK = Limit(10**6, "characters after the # of a link", "Use the command line or Python.")
+UNPACKED = Limit(4 * 10**6, "bytes of text in a page's state", "Use the command line or Python.")
+SWEEP = Limit(24, "values of a slider fetched at once")
+UPLOAD_SECONDS = Limit(60, "seconds for a request's body to arrive")
 EXPORT_SECONDS = Limit(30, "seconds of a server's time for one export")
 KEPT_ANSWERS = Limit(24 * 2**20, "bytes of recent answers kept by one worker")
 QUEUED_REQUESTS = Limit(32, "large requests waiting in one worker")
+QUEUED_SWEEPS = Limit(8, "ranges of sliders waiting in one worker")
 QUEUED_EXPORTS = Limit(16, "exports waiting in one worker")
