@@ -14,14 +14,12 @@ from pydantic_core import to_json
 from kernelwalk.api.answers import shape_of
 from kernelwalk.api.batch import read_batch
 from kernelwalk.api.figure import format_named, write_whole
+from kernelwalk.api.network import Network
 from kernelwalk.api.shape_text import shape_text
 from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
-from kernelwalk.core.plan import times
 from kernelwalk.figures.export import export
 from kernelwalk.figures.subjects import FIGURE_MODELS, parse_figure
-from kernelwalk.networks.analysis import analyse
-from kernelwalk.networks.report import report
 from kernelwalk.networks.spec import NetworkSpec
 from kernelwalk.spec.ambiguity import UnambiguousSpec
 from kernelwalk.spec.base import Spec
@@ -176,38 +174,23 @@ def figure(
 
 
 @_with_fields(NetworkSpec)
-def network(json: AsJson = False, **fields: Any) -> None:
+def network(
+    json: AsJson = False,
+    depth: Annotated[
+        int | None,
+        typer.Option(min=0, help="The levels of modules to unfold; 0 lists every layer."),
+    ] = None,
+    open: Annotated[bool, typer.Option("--open", help="Show it in the browser too.")] = False,
+    **fields: Any,
+) -> None:
     """Print a network's shapes, parameters and receptive fields. Exits 1 on a misfit."""
-    answer = report(analyse(NetworkSpec.parse(_given(fields))))
+    answer = Network(**_given(fields))
     if json:
-        _print_json(answer)
+        _print_json(answer.report)
     else:
-        rows: list[tuple[str, ...]] = [
-            ("name", "layer", "output", "channels", "parameters", "multiply-adds", "field", "jump")
-        ]
-        rows += [
-            (
-                row.name,
-                row.label,
-                times(row.output),
-                *(f"{n:,}" for n in (row.out_channels, row.parameters, row.multiply_adds)),
-                times(row.receptive_field or []),
-                " × ".join(f"{n:g}" for n in row.jump or []),
-            )
-            for row in answer.layers
-        ]
-        rows.append(
-            ("total", "", "", "", f"{answer.parameters:,}", f"{answer.multiply_adds:,}", "", "")
-        )
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        for cells in rows:
-            padded = (
-                c.ljust(w) if n < 2 else c.rjust(w)
-                for n, (c, w) in enumerate(zip(cells, widths, strict=True))
-            )
-            print("  ".join(padded).rstrip())
-        for note in answer.notes:
-            print(f"- {note}")
+        print(answer.table(depth))
+    if open:
+        answer.open()
     if answer.problem:
         raise InputError("layers", answer.problem.message)
 

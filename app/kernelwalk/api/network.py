@@ -1,16 +1,26 @@
 """A network in Python."""
 
+import webbrowser
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import Any, TypedDict, Unpack
 
 from kernelwalk.api.fields import LookOptions, SizesLike
 from kernelwalk.api.figure import Figure
-from kernelwalk.core.plan import Sizes
+from kernelwalk.core.errors import InputError
+from kernelwalk.core.plan import Sizes, times
 from kernelwalk.figures.views.network.field import NetworkFigureSpec
 from kernelwalk.networks.analysis import analyse
+from kernelwalk.networks.memory import Memory
+from kernelwalk.networks.presets import PRESETS
 from kernelwalk.networks.problem import Problem
-from kernelwalk.networks.report import LayerReport, report
-from kernelwalk.networks.spec import NetworkSpec
+from kernelwalk.networks.report import LayerReport, ModuleReport, NetworkReport, report, text_of
+from kernelwalk.networks.spec import NetworkSpec, unambiguous
+from kernelwalk.networks.table import as_text, column_widths, table_of
+from kernelwalk.networks.tiling import Tiling
 from kernelwalk.spec.layer import Framework
 
 
@@ -23,7 +33,7 @@ class NetworkFields(TypedDict, total=False):
     source: str
     entry: str
     model: Any
-    other_inputs: Any
+    other_inputs: str | Sequence[SizesLike]
     sample_rate: float
 
 
@@ -33,18 +43,19 @@ class NetworkFigureOptions(LookOptions, total=False):
 
 
 class Network:
-    """A whole network, from `layers`, a `preset` or pasted `source`, as in the HTTP API.
+    """A whole network, from `layers`, a `preset`, pasted `source` or a `model`.
 
     >>> Network(preset="patchgan").layers[-1].receptive_field
     [70, 70]
 
     Raises `InputError`, a `ValueError`, if the fields make no network. Shapes that do not fit are
-    no error: see `problem`.
+    no error: see `problem`. A live model is left as it was found.
     """
 
     def __init__(self, **fields: Unpack[NetworkFields]) -> None:
         self._spec = NetworkSpec.parse(dict(fields))
-        self._report = report(analyse(self._spec))
+        self._analysis = analyse(unambiguous(self._spec))
+        self._report = report(self._analysis, with_text=False)
 
     @property
     def input(self) -> Sizes:
@@ -73,9 +84,64 @@ class Network:
         return list(self._report.notes)
 
     @property
-    def text(self) -> str:
-        """Every layer in the text form, to change and give back as `layers`."""
-        return self._report.text or ""
+    def modules(self) -> list[ModuleReport]:
+        return list(self._report.modules)
+
+    @property
+    def memory(self) -> Memory:
+        """Of the activations, in bytes."""
+        return self._report.memory
+
+    @property
+    def tiling(self) -> Tiling | None:
+        """None if an output depends on the whole input. A note then names the layer."""
+        return self._report.tiling
+
+    @cached_property
+    def text(self) -> str | None:
+        """Every layer in the text form, to change and give back as `layers`, if it can say them."""
+        return text_of(self._analysis)
+
+    @property
+    def report(self) -> NetworkReport:
+        """All of the above, as the HTTP API answers."""
+        return self._report.model_copy(update={"text": self.text})
+
+    def table(self, depth: int | None = None) -> str:
+        """With modules folded below `depth` levels. Default: as many as fit a screen; 0 for none."""
+        table = table_of(self._report)
+        if depth is None and not self._analysis.model.links:
+            depth = table.depth_at_a_glance
+        return "\n".join(
+            [as_text(table, depth or None), *(f"- {n}" for n in table.facts + self.notes)]
+        )
+
+    def open(self) -> Path:
+        """Show the figure and the table in the browser, from a file of their own."""
+        figure = None
+        with suppress(InputError):  # too large to draw: the table stands alone
+            figure = self.figure().render("html").decode()
+        page = self._html("network/document.html", figure=figure)
+        with NamedTemporaryFile(
+            "w", encoding="utf-8", suffix=".html", prefix="kernelwalk-", delete=False
+        ) as file:
+            file.write(page)
+        webbrowser.open(Path(file.name).as_uri())
+        return Path(file.name)
+
+    def _html(self, template: str, **more: object) -> str:
+        from kernelwalk.templating import render  # Jinja loads only when it is needed
+
+        table, preset = table_of(self._report), PRESETS.get(self._spec.preset or "")
+        title = preset.title if preset else self._analysis.graph.kinds.get("") or "Network"
+        shown = {"answer": self._report, "table": table, "depth": table.depth_at_a_glance}
+        return render(template, title=title, widths=column_widths(table), **shown, **more)
+
+    def _repr_html_(self) -> str:
+        return self._html("network/table.html")
+
+    def __str__(self) -> str:
+        return "\n".join([self.table(), *([self.problem.message] if self.problem else [])])
 
     def figure(self, **options: Unpack[NetworkFigureOptions]) -> Figure:
         given = {name: getattr(self._spec, name) for name in self._spec.model_fields_set}
@@ -85,6 +151,9 @@ class Network:
         answer = self._report
         fields = {"input": self.input, "in_channels": answer.in_channels}
         more = {"framework": answer.framework, "preset": self._spec.preset}
-        more["layers"] = None if self._spec.preset else answer.text
+        if self._spec.model is not None or not self.text:
+            sizes = times([answer.in_channels, *answer.input])
+            return f"<Network: {len(answer.layers):,} layers, {self.parameters:,} parameters, input {sizes}>"
+        more["layers"] = None if self._spec.preset else self.text
         given = (f"{name}={value!r}" for name, value in {**fields, **more}.items() if value)
         return f"Network({', '.join(given)})"

@@ -19,6 +19,7 @@ from kernelwalk.core.plan import Sizes
 from kernelwalk.networks.layer import NetworkLayer
 from kernelwalk.networks.presets import PRESETS
 from kernelwalk.networks.text import read_layers
+from kernelwalk.spec.ambiguity import refuse_picture_shape
 from kernelwalk.spec.base import Name, Spec, quoted
 from kernelwalk.spec.layer import Framework, described
 from kernelwalk.spec.sizes import Count, parse_sizes
@@ -128,3 +129,11 @@ class NetworkSpec(Spec):
             message = f"There is no preset {quoted(self.preset)}. Known: {', '.join(PRESETS)}."
             raise InputError("preset", message)
         return self
+
+
+def unambiguous(spec: NetworkSpec) -> NetworkSpec:
+    """For an answer in numbers. Layers do not tell their rank, so 32x32x3 may be a picture."""
+    values = (value for layer in spec.layers or () for name, value in layer if name != "sources")
+    if spec.layers and not any(isinstance(value, tuple) and len(value) == 3 for value in values):
+        refuse_picture_shape({"input": spec.input, "in_channels": spec.in_channels})
+    return spec

@@ -14,7 +14,7 @@ from kernelwalk.figures.subjects import FIGURE_MODELS, AnyFigure, parse_figure
 from kernelwalk.figures.writers import html
 from kernelwalk.networks.analysis import analyse
 from kernelwalk.networks.report import NetworkReport, report
-from kernelwalk.networks.spec import NetworkSpec
+from kernelwalk.networks.spec import NetworkSpec, unambiguous
 from kernelwalk.porting.code import code_for
 from kernelwalk.porting.compare import compare
 from kernelwalk.porting.solve import solve
@@ -87,7 +87,7 @@ def figure_file(spec: AnyFigure, suffix: Format) -> Reply:
 def network(spec: NetworkSpec) -> NetworkReport:
     """Shape, parameters, multiply-adds, receptive field and jump of every layer. Shapes that do
     not fit are an answer too: see `problem`."""
-    return report(analyse(spec))
+    return report(analyse(unambiguous(spec)))
 
 
 def _json_route(
