@@ -1,0 +1,1 @@
+"""ONNX files, walked node by node with their shape arithmetic folded."""
