@@ -25,6 +25,10 @@ def model_of(spec: NetworkSpec) -> Model:
 def _given_model(spec: NetworkSpec) -> Model:
     # By name, so that no framework is imported to ask.
     classes = {f"{c.__module__.partition('.')[0]}.{c.__name__}" for c in type(spec.model).__mro__}
+    if {"keras.Layer", "tf_keras.Layer"} & classes:  # first, as one on PyTorch is a module too
+        from kernelwalk.networks.keras.live import keras_model
+
+        return keras_model(spec)
     if "torch.Module" in classes:
         from kernelwalk.networks.pytorch.live import live_model
 

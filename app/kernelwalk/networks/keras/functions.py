@@ -28,7 +28,8 @@ _ARITHMETIC = (
 )
 _REDUCTIONS = "all amax amin any argmax argmin logsumexp max mean median min prod std sum var"
 _PAD_MODES: dict[str, PaddingMode] = {"constant": "zeros", "reflect": "reflect"}
-_PAD_MODES |= {"symmetric": "symmetric"}
+# A mirror image that starts with the edge cell stays within one that leaves it out.
+_PAD_MODES |= {"symmetric": "reflect"}
 _INTERPOLATIONS: dict[str, Interpolation] = {"nearest": "nearest", "bilinear": "linear"}
 _INTERPOLATIONS |= {"bicubic": "cubic"}
 

@@ -7,7 +7,6 @@ from functools import cache, partial
 from typing import Any
 
 import keras
-from keras import tree
 
 from kernelwalk.core.errors import InputError
 from kernelwalk.networks import ops
@@ -25,11 +24,11 @@ _UNRULED = ("use_gate", "sliding_window")
 _parameters_of = cache(lambda function: inspect.signature(function).parameters)
 
 
-def live_model(spec: NetworkSpec) -> Model:
+def keras_model(spec: NetworkSpec) -> Model:
     model = spec.model
-    if not hasattr(keras, "KerasTensor"):
-        message = f"Kernelwalk reads Keras 3 models, and this is Keras {keras.__version__}."
-        raise InputError("model", f"{message} Paste its code, or export it to ONNX.")
+    if not hasattr(keras, "KerasTensor") or not isinstance(model, keras.Layer):
+        message = "This model is one of Keras 2. Paste its code, or export it to ONNX."
+        raise InputError("model", message)
     structure, shapes = _declared_inputs(model)
     described = {id(each): _described(each) for each in model._flatten_layers()}
     layers = [layer for layer in described.values() if layer]
@@ -44,11 +43,11 @@ def live_model(spec: NetworkSpec) -> Model:
         if structure is None:
             arguments = [inputs if inputs[1:] else x]
         else:
-            arguments = tree.pack_sequence_as(structure, inputs)
+            arguments = keras.tree.pack_sequence_as(structure, inputs)
         outputs = walk.call(model, "", model.trainable, *arguments)
         if walk.has_built:
             current_graph().parameters = None
-        return [each for each in tree.flatten(outputs) if isinstance(each, Tensor)]
+        return [each for each in keras.tree.flatten(outputs) if isinstance(each, Tensor)]
 
     return Model("keras", start.sizes, start.channels, forward, start.layout, cost_of_a_layer=3)
 
@@ -57,11 +56,11 @@ def _declared_inputs(model: Any) -> tuple[Any, list[Declared]]:
     """The model's arguments, nested as it takes them, and each one's shape."""
     graph = getattr(model, "_functional", None) or model
     if isinstance(graph, keras.Function):
-        return [graph.input], [tuple(x.shape[1:]) for x in tree.flatten(graph.input)]
+        return [graph.input], [tuple(x.shape[1:]) for x in keras.tree.flatten(graph.input)]
     if not (built_with := getattr(model, "_build_shapes_dict", None)):
         return None, []
-    inputs = [tree.map_shape_structure(keras.KerasTensor, each) for each in built_with.values()]
-    return inputs, [tuple(x.shape[1:]) for x in tree.flatten(inputs)]
+    inputs = [keras.tree.map_shape_structure(keras.KerasTensor, each) for each in built_with.values()]
+    return inputs, [tuple(x.shape[1:]) for x in keras.tree.flatten(inputs)]
 
 
 def _described(layer: Any) -> Layer | None:
@@ -145,12 +144,12 @@ class Walk:
         return Layer(described.kind, settings, trainable, weights)
 
     def _functional(self, model: Any, inner: Any, x: Any) -> Any:
-        made = dict(zip(map(id, model._inputs), tree.flatten(x), strict=False))
+        made = dict(zip(map(id, model._inputs), keras.tree.flatten(x), strict=False))
         for depth in sorted(model._nodes_by_depth, reverse=True):
             for node in model._nodes_by_depth[depth]:
                 if not node.is_input and any(id(output) not in made for output in node.outputs):
                     self.follow(node, inner, made)
-        return tree.map_structure(lambda output: made[id(output)], model._outputs_struct)
+        return keras.tree.map_structure(lambda output: made[id(output)], model._outputs_struct)
 
     def follow(self, node: Any, inner: Any, made: dict[int, Tensor]) -> None:
         """Makes one node of Keras's own graph. `made` has the tensors so far, by id."""
@@ -171,7 +170,7 @@ class Walk:
             results = inner(node.operation)(*args, **options)
         else:
             results = _operation(node, args, options)
-        made.update(zip(map(id, node.outputs), tree.flatten(results), strict=False))
+        made.update(zip(map(id, node.outputs), keras.tree.flatten(results), strict=False))
 
 
 def _is_keras(function: Any) -> bool:
@@ -197,7 +196,7 @@ def _operation(node: Any, args: tuple[Any, ...], options: dict[str, Any]) -> Any
             return function(*args, **settings | options)
         except (ValueError, TypeError):
             pass  # a form that the table lacks is like an op that it lacks
-    inputs = [x for x in tree.flatten([args, options]) if isinstance(x, Tensor)]
+    inputs = [x for x in keras.tree.flatten([args, options]) if isinstance(x, Tensor)]
     return list(_unknown(name, node, inputs))
 
 
@@ -208,8 +207,8 @@ def _unknown(name: str, node: Any, inputs: list[Tensor]) -> Iterator[Tensor]:
         shape = next(shapes) if hasattr(value, "shape") else None
         return value if shape is None else keras.KerasTensor(shape, getattr(value, "dtype", None))
 
-    args, options = tree.map_structure(resized, [node.arguments.args, node.arguments.kwargs])
-    for output in tree.flatten(node.operation.compute_output_spec(*args, **options)):
+    args, options = keras.tree.map_structure(resized, [node.arguments.args, node.arguments.kwargs])
+    for output in keras.tree.flatten(node.operation.compute_output_spec(*args, **options)):
         if None in output.shape:
             message = f"The shape after keras.ops.{name} depends on the input's values."
             raise InputError("model", message)

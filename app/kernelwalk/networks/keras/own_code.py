@@ -11,7 +11,6 @@ from types import FunctionType, MethodType
 from typing import Any, Protocol
 
 import keras
-from keras import tree
 
 from kernelwalk.core.errors import InputError
 from kernelwalk.networks import ops
@@ -48,14 +47,14 @@ class OwnCode:
         # Where both fail, a ValueError from Keras is the one that names the shapes.
         cause = next((e for e, _ in attempts if "shape" in str(e)), attempts[-1][0])
         said = " ".join(str(cause).split())[:200].rstrip(".")
-        inputs = [x for x in tree.flatten(args) if isinstance(x, Tensor)]
+        inputs = [x for x in keras.tree.flatten(args) if isinstance(x, Tensor)]
         raise misfit("call", inputs, f"its code raises {type(cause).__name__}: {said}", axes=(0, 1, 2))
 
     def _run(self, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
         self.made, self._handed_out = {}, []
         twin, kind = _Twin(self), type(self.layer)
         if not self.is_built and kind.build is not keras.Layer.build:
-            shapes = tree.map_structure(lambda x: getattr(x, "shape", None), list(args))
+            shapes = keras.tree.map_structure(lambda x: getattr(x, "shape", None), list(args))
             if not kind.build.__module__.startswith("keras.src.models"):
                 kind.build(twin, *shapes[: len(inspect.signature(kind.build).parameters) - 1])
         self.is_built = True
@@ -83,7 +82,7 @@ class OwnCode:
         return value
 
     def ours(self, values: Any) -> Any:
-        return tree.map_structure(self._tensor, values)
+        return keras.tree.map_structure(self._tensor, values)
 
     def _tensor(self, value: Any) -> Any:
         if isinstance(value, keras.KerasTensor):
