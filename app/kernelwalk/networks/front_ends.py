@@ -15,10 +15,9 @@ def model_of(spec: NetworkSpec) -> Model:
     if spec.layers:
         return layers_model(spec)
     if spec.source:
-        from kernelwalk.networks import old_pasted
-        from kernelwalk.networks.pasted.source import is_keras, source_model
+        from kernelwalk.networks.pasted.source import source_model
 
-        return old_pasted.source_model(spec) if is_keras(spec.source) else source_model(spec)
+        return source_model(spec)
     return _given_model(spec)
 
 

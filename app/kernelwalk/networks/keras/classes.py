@@ -51,6 +51,7 @@ from kernelwalk.networks.pasted.values import (
     current_run,
     spend,
     trusted,
+    weigh,
     within,
 )
 
@@ -144,6 +145,7 @@ _OF_EVERY_LAYER = set(_signature(_init_layer).parameters) - {"layer", "others"}
 
 
 def _init_known(kind: str, layer: Instance, /, *args: Any, **options: Any) -> None:
+    weigh((args, options))
     signature = _signature(LAYERS[kind])
     common = {
         name: options.pop(name)

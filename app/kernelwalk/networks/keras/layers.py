@@ -215,6 +215,7 @@ LAYERS: dict[str, Rule] = {
 }
 
 WRAPPERS = ("Bidirectional", "TimeDistributed", "SpectralNormalization")
+_TAKE_LISTS = ("Concatenate", "Dot", "Attention", "MultiHeadAttention")
 _SEVERAL_INPUTS = {"MultiHeadAttention": ("query", "value", "key")}
 
 
@@ -226,7 +227,7 @@ def apply(layer: Layer, *args: Any, **options: Any) -> Any:
     if not inputs:
         raise ValueError("it is called without an input")
     x = inputs if layer.kind in _SEVERAL_INPUTS else inputs[0]
-    takes_list = LAYERS[layer.kind] in (merge, dot) or layer.kind.endswith(("Attention", "nate"))
+    takes_list = LAYERS[layer.kind] is merge or layer.kind in _TAKE_LISTS
     if not takes_list and isinstance(x, list | tuple) and len(x) == 1:
         x = x[0]
     if not takes_list and not isinstance(x, Tensor):

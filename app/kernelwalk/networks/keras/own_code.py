@@ -53,10 +53,9 @@ class OwnCode:
     def _run(self, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
         self.made, self._handed_out = {}, []
         twin, kind = _Twin(self), type(self.layer)
-        if not self.is_built and kind.build is not keras.Layer.build:
+        if not self.is_built and kind.build not in (keras.Layer.build, keras.Model.build):
             shapes = keras.tree.map_structure(lambda x: getattr(x, "shape", None), list(args))
-            if not kind.build.__module__.startswith("keras.src.models"):
-                kind.build(twin, *shapes[: len(inspect.signature(kind.build).parameters) - 1])
+            kind.build(twin, *shapes[: len(inspect.signature(kind.build).parameters) - 1])
         self.is_built = True
         if "training" in inspect.signature(kind.call).parameters and len(args) < 2:
             options = options | {"training": False}
@@ -109,7 +108,8 @@ class OwnCode:
             else:
                 self.walk.follow(node, self.inner, self.made)
                 self._handed_out.append(node)
-                self.made[id(waiting.pop())]  # noqa: B018  (raises if the node did not make it)
+                if id(waiting.pop()) not in self.made:
+                    raise TypeError("a function gives other results than Keras says")
 
 
 class _Twin:

@@ -12,6 +12,13 @@ from kernelwalk.networks.ops.shapes import shown
 _GATES = {"SimpleRNN": 1, "GRU": 3, "LSTM": 4}
 
 
+def _attended(x: Any) -> list[Tensor]:
+    """The query, the value and the key, which by default is the value."""
+    if len(given := tensors(x)) < 2:
+        raise ValueError("it takes a query and a value")
+    return [*given, given[1]][:3]
+
+
 def multi_head_attention(
     layer: Layer,
     x: list[Tensor],
@@ -25,11 +32,10 @@ def multi_head_attention(
     flash_attention: Any = None,
     seed: Any = None,
 ) -> Tensor:
-    if len(x) < 2:
-        raise ValueError("it takes a query and a value")
-    query, value, key = (*tensors(x), x[1])[:3]
+    query, value, key = _attended(x)
     if query.rank < 3 or {value.rank, key.rank} != {query.rank}:
-        raise misfit("attention", x, f"its query is {shown(query)}, and its value {shown(value)}")
+        reason = f"its query is {shown(query)}, and its value {shown(value)}"
+        raise misfit("attention", [query, value], reason)
     heads, key_dim = whole(num_heads, "num_heads"), whole(key_dim, "key_dim")
     value_dim = whole(value_dim or key_dim, "value_dim")
     outs = integers(output_shape or query.shape[-1])
@@ -70,7 +76,7 @@ def attention(
     dropout: Any = None,
     seed: Any = None,
 ) -> Tensor:
-    query, value, key = (*tensors(x), x[1])[:3]
+    query, value, key = _attended(x)
     concatenates = choice(score_mode, "score_mode", "dot", "concat") == "concat"
     return ops.attention(
         query, key, value, *layer.build(query, *[()] * (bool(use_scale) + concatenates))
@@ -82,7 +88,7 @@ def with_options(layer: Layer, x: Any, result: Any, options: dict[str, Any]) -> 
     if options.get("return_attention_scores"):
         heads = [layer.settings["num_heads"]] if "num_heads" in layer.settings else []
         shape = (x[0].shape[0], *heads, *x[0].shape[1:-1], *x[1].shape[1:-1])
-        return result, ops.unknown("attention_scores", x, shape)
+        return result, ops.by_product(result, shape)
     if (states := options.get("initial_state")) is not None:
         states = tensors(states if isinstance(states, list | tuple) else [states])
         first, *rest = result if isinstance(result, list) else [result]

@@ -181,11 +181,11 @@ def _detached(value: Any, origin: Step | None) -> Any:
 
 def steps_between(inputs: list[Instance], outputs: list[Instance]) -> list[Step]:
     """In the order in which the code made them."""
-    found, waiting = set[Step](), list(outputs)
+    found, waiting, starts = set[Step](), list(outputs), set(inputs)
     while waiting:
         x = waiting.pop()
         origin = x.payload.origin
-        if x in inputs or origin is None or origin in found:
+        if x in starts or origin is None or origin in found:
             continue
         if isinstance(origin, Declaration):
             raise ValueError("its outputs come from an Input that is not among its inputs")

@@ -24,6 +24,7 @@ from kernelwalk.networks.pasted.values import (
     at_line,
     running,
     spoil,
+    undoing,
 )
 from kernelwalk.networks.spec import NetworkSpec
 
@@ -104,24 +105,17 @@ class Program(Statements):
     @contextmanager
     def tracing(self) -> Iterator[None]:
         """Whatever the code changes inside is undone, so that each trace starts alike."""
-        run, graph = self.run, current_graph()
-        graph.limit, spoiled = limits.LAYERS, run.spoiled.copy()
-        run.originals = {}
-        try:
-            with self.following():
-                try:
-                    yield
-                except ScriptError as error:
-                    if not error.is_about_shapes:
-                        raise
-                    graph.line, said = error.line, error.message.removesuffix(".")
-                    last = graph.tensor(len(graph.nodes) - 1)
-                    raise misfit("call", [last], said[0].lower() + said[1:]) from None
-        finally:
-            for container, contents in run.originals.values():
-                container.clear()
-                (container.extend if isinstance(container, list) else container.update)(contents)
-            run.originals, run.spoiled = None, spoiled
+        graph = current_graph()
+        graph.limit = limits.LAYERS
+        with self.following(), undoing():
+            try:
+                yield
+            except ScriptError as error:
+                if not error.is_about_shapes:
+                    raise
+                graph.line, said = error.line, error.message.removesuffix(".")
+                last = graph.tensor(len(graph.nodes) - 1)
+                raise misfit("call", [last], said[0].lower() + said[1:]) from None
 
     def follow_all(self) -> None:
         """A statement that fails spoils what it touches, which may be nothing that matters."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from kernelwalk.networks.graph import Graph
+from kernelwalk.networks.keras.stand_ins import KERAS
 from kernelwalk.networks.model import Edit, Fix, Model
 from kernelwalk.networks.pasted.edits import applied, edits_for
 from kernelwalk.networks.pasted.entry import chosen_model
@@ -23,11 +24,8 @@ _OF_PYTORCH = re.compile(r"torch|(?<!tf\.)\bnn\.|[a-z][123]d\(|\bLinear\(")
 
 def _libraries(source: str) -> list[Library]:
     """The likelier first. Both have a Sequential, a ReLU and a Flatten."""
-    return [PYTORCH]
-
-
-def is_keras(source: str) -> bool:
-    return len(_OF_KERAS.findall(source)) > len(_OF_PYTORCH.findall(source))
+    is_keras = len(_OF_KERAS.findall(source)) > len(_OF_PYTORCH.findall(source))
+    return [KERAS, PYTORCH] if is_keras else [PYTORCH, KERAS]
 
 
 def source_model(

@@ -233,6 +233,22 @@ def trusted(value: Any) -> Any:
     return spoiled[id(value)][1] if id(value) in spoiled else value
 
 
+@contextmanager
+def undoing() -> Iterator[None]:
+    """Whatever the code changes inside is changed back."""
+    run = current_run()
+    spend(len(run.spoiled) // 16)
+    before, originals = (run.originals, run.spoiled.copy()), dict[int, tuple[Any, Any]]()
+    run.originals = originals
+    try:
+        yield
+    finally:
+        for container, contents in originals.values():
+            container.clear()
+            (container.extend if isinstance(container, list) else container.update)(contents)
+        run.originals, run.spoiled = before
+
+
 def changing(container: list[Any] | dict[Any, Any] | set[Any], owner: object = None) -> None:
     """To be called before each change, so that a trace can be undone, and a doubt remembered."""
     run = current_run()
