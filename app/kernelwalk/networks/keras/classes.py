@@ -57,7 +57,9 @@ from kernelwalk.networks.pasted.values import (
 
 ACTIVATION_NAMES: dict[Any, str] = {}
 """Of the stand-ins that are activations. `stand_ins.py` fills it."""
-_IDLE = re.compile(r"\w+_(initializer|regularizer|constraint)|dtype|autocast|batch_size|seed|weights")
+_IDLE = re.compile(
+    r"\w+_(initializer|regularizer|constraint)|dtype|autocast|batch_size|seed|weights"
+)
 _KERAS_NAMES = {"kernel": ("kernel_size", "pool_size"), "stride": ("strides",)}
 _KERAS_NAMES |= {"dilation": ("dilation_rate",), "groups": ("groups",)}
 _signature = cache(inspect.signature)
@@ -501,6 +503,8 @@ CLASSES = {
 def declarations(inputs: list[Instance]) -> list[Declaration]:
     """A model may also start in the middle of another."""
     return [
-        x.payload.origin if isinstance(x.payload.origin, Declaration) else declare(ours(x).shape[1:])
+        x.payload.origin
+        if isinstance(x.payload.origin, Declaration)
+        else declare(ours(x).shape[1:])
         for x in inputs
     ]

@@ -78,7 +78,9 @@ def all_inputs(x: Tensor, shapes: Sequence[Declared], spec: NetworkSpec) -> list
             shape = given.pop(0)
         elif len(declared) == len(shapes[main]):
             sizes = zip(declared, shapes[main], x.shape[1:], strict=True)
-            shape = tuple(size if own is None or own == mains else own for own, mains, size in sizes)
+            shape = tuple(
+                size if own is None or own == mains else own for own, mains, size in sizes
+            )
         elif None in declared:
             message = f"The size of input {n + 1} is left open. Give it in other_inputs."
             raise InputError("other_inputs", message)

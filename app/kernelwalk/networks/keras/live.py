@@ -38,7 +38,9 @@ def keras_model(spec: NetworkSpec) -> Model:
     def forward(x: Tensor) -> list[Tensor]:
         walk = Walk(model, described)
         if model.built:
-            current_graph().parameters = sum(walk.variable(v).cells for v in model.trainable_weights)
+            current_graph().parameters = sum(
+                walk.variable(v).cells for v in model.trainable_weights
+            )
         inputs = all_inputs(x, shapes or [x.shape[1:], *further], spec)
         if structure is None:
             arguments = [inputs if inputs[1:] else x]
@@ -59,12 +61,15 @@ def _declared_inputs(model: Any) -> tuple[Any, list[Declared]]:
         return [graph.input], [tuple(x.shape[1:]) for x in keras.tree.flatten(graph.input)]
     if not (built_with := getattr(model, "_build_shapes_dict", None)):
         return None, []
-    inputs = [keras.tree.map_shape_structure(keras.KerasTensor, each) for each in built_with.values()]
+    inputs = [
+        keras.tree.map_shape_structure(keras.KerasTensor, each) for each in built_with.values()
+    ]
     return inputs, [tuple(x.shape[1:]) for x in keras.tree.flatten(inputs)]
 
 
 def _described(layer: Any) -> Layer | None:
     """None for a layer with code of its own."""
+    kind: Any
     for kind in type(layer).__mro__:
         if kind.__name__ in LAYERS and kind.__module__.startswith("keras."):
             config = kind.get_config(layer)
@@ -91,7 +96,10 @@ class Walk:
         if id(variable) not in self._variables:
             is_own = id(variable) in self._own
             trainable = id(variable) in self._trainable if is_own else variable.trainable
-            self._variables[id(variable)] = variable, weight(variable.shape, trainable, variable.numpy)
+            self._variables[id(variable)] = (
+                variable,
+                weight(variable.shape, trainable, variable.numpy),
+            )
         return self._variables[id(variable)][1]
 
     def call(self, layer: Any, path: str, trainable: bool, /, *args: Any, **options: Any) -> Any:
@@ -139,7 +147,9 @@ class Walk:
         if layer.built:
             variables = layer.weights
             if isinstance(getattr(layer, "activation", None), keras.Layer):
-                variables = [v for v in variables if all(v is not w for w in layer.activation.weights)]
+                variables = [
+                    v for v in variables if all(v is not w for w in layer.activation.weights)
+                ]
             weights = [self.variable(variable) for variable in variables]
         return Layer(described.kind, settings, trainable, weights)
 

@@ -34,7 +34,7 @@ class OwnCode:
     def call(self, *args: Any, **options: Any) -> Any:
         nodes = current_graph().nodes
         before, attempts = len(nodes), []
-        for self.is_symbolic in (True, False):  # noqa: B020
+        for self.is_symbolic in (True, False):
             try:
                 return self._run(args, options)
             except (MisfitError, InputError):
@@ -48,7 +48,9 @@ class OwnCode:
         cause = next((e for e, _ in attempts if "shape" in str(e)), attempts[-1][0])
         said = " ".join(str(cause).split())[:200].rstrip(".")
         inputs = [x for x in keras.tree.flatten(args) if isinstance(x, Tensor)]
-        raise misfit("call", inputs, f"its code raises {type(cause).__name__}: {said}", axes=(0, 1, 2))
+        raise misfit(
+            "call", inputs, f"its code raises {type(cause).__name__}: {said}", axes=(0, 1, 2)
+        )
 
     def _run(self, args: tuple[Any, ...], options: dict[str, Any]) -> Any:
         self.made, self._handed_out = {}, []

@@ -93,7 +93,9 @@ def with_options(layer: Layer, x: Any, result: Any, options: dict[str, Any]) -> 
         states = tensors(states if isinstance(states, list | tuple) else [states])
         first, *rest = result if isinstance(result, list) else [result]
         # The output reads the states too, which may come from anywhere in the input.
-        started = ops.elementwise("with_state", first, *(ops.reduce("state", s, None) for s in states))
+        started = ops.elementwise(
+            "with_state", first, *(ops.reduce("state", s, None) for s in states)
+        )
         return [started, *rest] if rest else started
     return result
 

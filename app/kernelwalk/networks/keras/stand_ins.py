@@ -50,6 +50,18 @@ def _variable(initial_value: Any, trainable: Any = True, **_: Any) -> Tensor:
     return weight(functions.tensor(initial_value).shape, bool(trainable))
 
 
+def _tf_transpose(a: Tensor, perm: Any = None) -> Tensor:
+    return functions.transpose(a, perm)
+
+
+def _tf_pad(tensor: Tensor, paddings: Any, mode: str = "constant", constant_values: Any = 0) -> Any:
+    return functions.pad(tensor, paddings, mode)
+
+
+def _tf_range(start: int, limit: int | None = None, delta: int = 1, dtype: Any = None) -> Tensor:
+    return _arange(start, limit, delta)
+
+
 def _tf_split(value: Tensor, num_or_size_splits: Any, axis: int = 0) -> list[Tensor]:
     if isinstance(num_or_size_splits, int):
         return functions.split(value, num_or_size_splits, axis)
@@ -63,7 +75,9 @@ def _tf_matmul(a: Tensor, b: Tensor, transpose_a: Any = False, transpose_b: Any 
     return FUNCTIONS["matmul"](a, functions.swapaxes(b, -1, -2) if transpose_b else b)
 
 
-def _tf_resize(images: Tensor, size: Any, method: Any = "bilinear", *, antialias: Any = False) -> Any:
+def _tf_resize(
+    images: Tensor, size: Any, method: Any = "bilinear", *, antialias: Any = False
+) -> Any:
     return functions.resize(images, size, method, antialias)
 
 
@@ -98,7 +112,9 @@ TENSOR.members.update(
 )
 
 _MERGES = ("Add", "Average", "Concatenate", "Dot", "Maximum", "Minimum", "Multiply", "Subtract")
-_LAYERS = CLASSES | {kind.lower(): partial(_merged, kind) for kind in _MERGES} | {"Input": new_input}
+_LAYERS = (
+    CLASSES | {kind.lower(): partial(_merged, kind) for kind in _MERGES} | {"Input": new_input}
+)
 _LAYERS_PACKAGE = Namespace("keras.layers", dict(_LAYERS))
 # Where old code imports them from.
 _LAYERS_PACKAGE.members.update(
@@ -112,13 +128,17 @@ _FORMATS = {
     "epsilon": lambda: 1e-7,
 }
 _BACKEND = _OPS | _FORMATS | {"int_shape": _shape, "permute_dimensions": _OPS["transpose"]}
-_BACKEND |= _stand_ins({"concatenate": lambda tensors, axis=-1: FUNCTIONS["concatenate"](tensors, axis)})
+_BACKEND |= _stand_ins(
+    {"concatenate": lambda tensors, axis=-1: FUNCTIONS["concatenate"](tensors, axis)}
+)
 _BACKEND |= {"random_normal": _RANDOM.members["normal"], "pow": _OPS["power"]}
 _SAVING = {"register_keras_serializable": _unchanged}
 
 
 def _activation(identifier: Any) -> Any:
-    return _ACTIVATIONS[identifier or "linear"] if isinstance(identifier, str | None) else identifier
+    return (
+        _ACTIVATIONS[identifier or "linear"] if isinstance(identifier, str | None) else identifier
+    )
 
 
 _KERAS = namespace(
@@ -128,7 +148,9 @@ _KERAS = namespace(
     Layer=LAYER,
     layers=_LAYERS_PACKAGE,
     models=Namespace("keras.models", _MODELS | {"Input": new_input}),
-    ops=Namespace("keras.ops", _OPS | {"image": Namespace("image", _OPS), "nn": Namespace("nn", _OPS)}),
+    ops=Namespace(
+        "keras.ops", _OPS | {"image": Namespace("image", _OPS), "nn": Namespace("nn", _OPS)}
+    ),
     activations=Namespace("keras.activations", _ACTIVATIONS | {"get": _activation}),
     backend=Namespace("keras.backend", _BACKEND),
     config=Namespace("keras.config", _FORMATS),
@@ -139,8 +161,8 @@ _KERAS = namespace(
 
 _SAME_IN_TENSORFLOW = (
     "abs add broadcast_to cast convert_to_tensor cos divide einsum exp expand_dims floor log "
-    "maximum minimum multiply ones ones_like reshape roll round rsqrt shape sigmoid sin sqrt square "
-    "squeeze stack stop_gradient subtract tanh tile where zeros zeros_like"
+    "maximum minimum multiply ones ones_like reshape roll round rsqrt shape sigmoid sin sqrt "
+    "square squeeze stack stop_gradient subtract tanh tile where zeros zeros_like"
 )
 _MATH = {name: _OPS[name] for name in _SAME_IN_TENSORFLOW.split()}
 _MATH |= {f"reduce_{name}": _OPS[name] for name in ("mean", "sum", "max", "min", "prod", "std")}
@@ -150,11 +172,9 @@ _MATH |= _stand_ins(
     {
         "concat": lambda values, axis: FUNCTIONS["concatenate"](values, axis),
         "reshape": lambda tensor, shape: functions.reshape(tensor, shape),
-        "transpose": lambda a, perm=None: functions.transpose(a, perm),
-        "pad": lambda tensor, paddings, mode="constant", constant_values=0: functions.pad(
-            tensor, paddings, mode
-        ),
-        "range": lambda start, limit=None, delta=1, dtype=None: _arange(start, limit, delta),
+        "transpose": _tf_transpose,
+        "pad": _tf_pad,
+        "range": _tf_range,
         "unstack": functions.unstack,
         "split": _tf_split,
         "matmul": _tf_matmul,
@@ -194,7 +214,12 @@ KERAS = Library(
     assumed=_LAYERS
     | _MODELS
     | {name: _KERAS.members[name] for name in ("layers", "models", "ops", "activations")}
-    | {"keras": _KERAS, "tf": _TENSORFLOW, "tensorflow": _TENSORFLOW, "K": _KERAS.members["backend"]}
+    | {
+        "keras": _KERAS,
+        "tf": _TENSORFLOW,
+        "tensorflow": _TENSORFLOW,
+        "K": _KERAS.members["backend"],
+    }
     | dict.fromkeys(("L", "KL", "tfkl"), _LAYERS_PACKAGE),
     layer=LAYER,
     is_whole=lambda layer: layer.is_a(MODEL),

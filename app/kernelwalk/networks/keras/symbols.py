@@ -124,7 +124,9 @@ def ours(value: Any) -> Any:
 
 
 def theirs(value: Any) -> Any:
-    return mapped(lambda x: Instance(TENSOR, payload=Symbol(x)) if isinstance(x, Tensor) else x, value)
+    return mapped(
+        lambda x: Instance(TENSOR, payload=Symbol(x)) if isinstance(x, Tensor) else x, value
+    )
 
 
 @contextmanager
@@ -154,7 +156,8 @@ def step(function: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
             result = function(*args, **options)
         return mapped(lambda x: _detached(x, None), result)
     own.count += 1
-    made = Step(function, *mapped(lambda x: x, (args, options)), run.line, own.count)
+    args, options = mapped(lambda x: x, (args, options))  # the code may change its lists later
+    made = Step(function, args, options, run.line, own.count)
     try:
         with trial():
             actual, settings = mapped(lambda x: _detached(x, None), (args, options))

@@ -1,4 +1,4 @@
-"""The numbers in shape arithmetic. A rule has found the result's shape, so it is known to be small."""
+"""The numbers in shape arithmetic. A rule has already shown that the result is small."""
 
 from collections.abc import Callable
 from functools import reduce
@@ -32,7 +32,7 @@ def folded(call: Call, outputs: list[Any]) -> list[Any]:
 
 def _with(x: Tensor, numbers: Array) -> Known:
     numbers = numbers.reshape(x.shape)
-    return Known(x.shape, x.channel_dim, None, x.weights, lambda: numbers, numbers)
+    return Known(x.shape, x.channel_dim, None, x.weights, lambda: numbers, numbers=numbers)
 
 
 def _divide(a: Array, b: Array) -> Any:

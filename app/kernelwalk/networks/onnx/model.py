@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 from kernelwalk.core.errors import InputError
-from kernelwalk.core.plan import times
 from kernelwalk.networks import ops
 from kernelwalk.networks.graph import Graph, Tensor, current_graph
 from kernelwalk.networks.model import Model
@@ -38,8 +37,8 @@ def onnx_model(source: Source, spec: NetworkSpec) -> Model:
         ]
         if symbols is None:
             current_graph().notes.append(
-                f"The file was exported for {times([size or '?' for size in declared])}, and "
-                "runtimes refuse other sizes. The sizes that it holds as constants stay as they are."
+                f"The file was exported for {' × '.join(str(s or '?') for s in declared)}, and "
+                "runtimes refuse other sizes. Sizes that it holds as constants stay as they are."
             )
         return Walk(file, symbols, prepared, 1 if whole_batch else batch).outputs(inputs)
 
