@@ -164,7 +164,7 @@ MODELS = {
         (4, 4, 6),
     ),
     "activation layer": (
-        chain((5, 5, 1), "Conv2D(2, 3, activation=LeakyReLU())", "Dense(4, activation='glu')"),
+        chain((5, 5, 1), "Conv2D(2, 3, activation=LeakyReLU())", "Dense(4, activation='softmax')"),
         32,
         (3, 3, 4),
     ),
