@@ -155,7 +155,8 @@ WHOLE = {
     "transformer": (
         module(
             "a = nn.Conv2d(3, 8, 4, 4); token = nn.Parameter(torch.zeros(1, 1, 8)); "
-            "body = nn.TransformerEncoder(nn.TransformerEncoderLayer(8, 2, 16, batch_first=True), 2)",
+            "body = nn.TransformerEncoder("
+            "nn.TransformerEncoderLayer(8, 2, 16, batch_first=True), 2)",
             "x = self.a(x).flatten(2).transpose(1, 2)",
             "return self.body(torch.cat([self.token.expand(len(x), -1, -1), x], 1))[:, 0]",
         ),

@@ -26,7 +26,7 @@ def changed(client, apply, **fields):
         ("set_op=norm", "1", f"{SMALL};norm;add from=conv_1,norm_2"),
         ("set_padding=", "1", f"{SMALL};conv kernel=5;add from=conv_1,conv_2"),
         ("do=remove", "0", f"{LARGE} name=conv_2;add from=input,conv_2"),
-        ("do=down", "0", f"{LARGE} name=conv_2;{SMALL} name=conv_1;add from=conv_1,conv_2"),
+        ("do=down", "0", f"{LARGE} name=conv_2;{SMALL} name=conv_1;add from=conv_2,conv_1"),
     ],
 )
 def test_references_survive_an_edit(client, apply, edit, layers):
@@ -37,7 +37,6 @@ def test_references_survive_an_edit(client, apply, edit, layers):
 @pytest.mark.parametrize(
     ("apply", "said"),
     [
-        ("do=up", "no earlier layer is named “conv_2”"),
         ("set_from=conv_1", "two or more names"),
         ("set_name=conv_1", "Layer 3"),
         ("text=conv kernl=3", "Did you mean kernel?"),

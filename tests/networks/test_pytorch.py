@@ -4,9 +4,9 @@ import copy
 import pickle
 
 import pytest
-from networks.pytorch_models import FAILING, LOCAL, WHOLE, module
 
 from kernelwalk import InputError, Network
+from networks.pytorch_models import FAILING, LOCAL, WHOLE, module
 
 torch = pytest.importorskip("torch")
 nn = torch.nn

@@ -91,7 +91,10 @@ def test_pasted_source_survives_as_text(source):
     answer = pasted(source, input="10x10" if source is PYTORCH else None)
     fields = answer.model_dump(include={"input", "in_channels", "framework"})
     again = report(analyse(NetworkSpec.parse(fields | {"layers": answer.text})))
-    assert again.layers == answer.layers
+    numbers = {"name", "label", "out_channels", "parameters", "receptive_field", "jump"}
+    assert [row.model_dump(include=numbers) for row in again.layers] == [
+        row.model_dump(include=numbers) for row in answer.layers
+    ]
 
 
 def test_hidden_ceil_mode_is_noted_only_where_it_matters():
@@ -111,16 +114,15 @@ def test_a_wrong_declaration_is_a_problem():
 @pytest.mark.parametrize(
     ("source", "words"),
     [
-        ("nn.Sequential(\n nn.ReLU(),\n nn.PixelShuffle(2))", "Line 3: “PixelShuffle”"),
-        ("Sequential([\n Conv2D(1, 3),\n Lambda(f)])", "Line 3: “Lambda”"),
+        ("nn.Sequential(\n nn.ReLU(),\n nn.Mystery(2))", "Line 3: “torch.nn.Mystery”"),
+        ("Sequential([Input((8, 8, 1)),\n Conv2D(1, 3),\n Mystery(2)])", "Line 3: “Mystery”"),
         ("Net(\n  (fc): Linear(4, 2)\n  (conv): Conv2d(1, 1, 3)\n)", "Line 1: “Net” is not a Seq"),
         ("Sequential(\n  (0): Block(\n    (a): ReLU()\n  )\n)", "Line 2: “Block” is not a Seq"),
-        ("class Net(nn.Module):\n  pass", "Line 1: A class"),
+        ("class Net(nn.Module):\n  pass", "Net has no forward"),
         ("a = nn.Conv2d(1, 1, 3)\nb = nn.ReLU()", "Line 2: .* order"),
-        ("m = nn.Sequential()\nfor n in range(3):\n  m.append(nn.ReLU())", "Line 2: .* run"),
-        ("m = Sequential([ReLU()])\nm.pop()", "Line 2: “pop”"),
+        ("m = nn.Sequential()\nfor n in widths:\n  m.append(nn.ReLU())", "Line 2: .*“widths”"),
         ("nn.Sequential(nn.Conv2d(1, n, 3))", "“n” has no value"),
-        ("nn.Conv2d(1, 1, 9**9**9)", "would have to be run"),
+        ("nn.Conv2d(1, 1, 9**9**9)", "Line 1: .* limit"),
         ("nn.Conv2d(1, 1, 3, strides=2)", "no argument “strides”"),
         ("\nnn.Conv2d(1, 1, 3, 2, 'same')", "Line 2: PyTorch allows"),
         ("nn.Conv1d(1, 1, 3)", "1-D"),

@@ -11,7 +11,7 @@ from typing import Any, TypedDict, Unpack
 from kernelwalk.api.fields import LookOptions, SizesLike
 from kernelwalk.api.figure import Figure
 from kernelwalk.core.errors import InputError
-from kernelwalk.core.plan import Sizes, times
+from kernelwalk.core.plan import Sizes
 from kernelwalk.figures.views.network.field import NetworkFigureSpec
 from kernelwalk.networks.analysis import analyse
 from kernelwalk.networks.memory import Memory
@@ -108,7 +108,7 @@ class Network:
         return self._report.model_copy(update={"text": self.text})
 
     def table(self, depth: int | None = None) -> str:
-        """With modules folded below `depth` levels. Default: as many as fit a screen; 0 for none."""
+        """With `depth` levels of modules open; by default what fits a screen. 0 lists all."""
         table = table_of(self._report)
         if depth is None and not self._analysis.model.links:
             depth = table.depth_at_a_glance
@@ -152,8 +152,7 @@ class Network:
         fields = {"input": self.input, "in_channels": answer.in_channels}
         more = {"framework": answer.framework, "preset": self._spec.preset}
         if self._spec.model is not None or not self.text:
-            sizes = times([answer.in_channels, *answer.input])
-            return f"<Network: {len(answer.layers):,} layers, {self.parameters:,} parameters, input {sizes}>"
+            return f"<Network of {len(answer.layers):,} layers, {self.parameters:,} parameters>"
         more["layers"] = None if self._spec.preset else self.text
         given = (f"{name}={value!r}" for name, value in {**fields, **more}.items() if value)
         return f"Network({', '.join(given)})"

@@ -105,17 +105,11 @@ class Fields:
         understood: bool,
     ) -> AxisField:
         side, jumps, full, local = tracks.side(track), [], [], []
-        # Features have no neighbours, so a flat tensor counts as one cell.
-        is_flat = all(x.rank < 3 for x in node.inputs if x.node is not None)
         for axis, stencil in zip(before, stencils, strict=True):
             if axis.full is _NO_PATH:
                 continue
             if stencil is None or (node.op == "upsample" and stencil is not OWN_CELL):
-                jumps.append(
-                    axis.jump
-                    * (1 if is_flat else max(axis.side, 1))
-                    / (1 if node.output.rank < 3 else max(side, 1))
-                )
+                jumps.append(axis.jump * _spread(node, axis.side, side))
             elif stencil.step == stencil.period:
                 jumps.append(axis.jump)
             else:
@@ -126,7 +120,7 @@ class Fields:
             full.append((axis.full, stencil, axis.side))
             if stencil and not stencil.is_summary and axis.local is not _NO_PATH:
                 local.append((axis.local, stencil, axis.side))
-        jump = max(jumps, default=Fraction(1))
+        jump = max(jumps) if jumps else Fraction(1)
         _check_digits(max(jump.numerator, jump.denominator))
         if not understood:
             return AxisField(track, jump, None, None, stencils)
@@ -150,6 +144,13 @@ class Fields:
             self._spans[key] = Span(joined, tracker.widest(joined, side))
             _check_digits(self._spans[key].widest)
         return self._spans[key]
+
+
+def _spread(node: Node, before: int, after: int) -> Fraction:
+    """How much further apart cells lie if `after` of them cover what `before` did."""
+    # Features have no neighbours, so a flat tensor counts as one cell.
+    was_flat = all(x.rank < 3 for x in node.inputs if x.node is not None)
+    return Fraction(1 if was_flat else before or 1, 1 if node.output.rank < 3 else after or 1)
 
 
 def _check_digits(number: int) -> None:

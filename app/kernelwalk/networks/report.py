@@ -79,7 +79,10 @@ class NetworkReport(BaseModel):
 
 
 def report(analysis: Analysis, with_text: bool = True) -> NetworkReport:
-    layers = [_row(analysis, node) for node in analysis.nodes]
+    # Layers that repeat share one spec.
+    specs = {id(spec): spec for node in analysis.nodes if (spec := node.node.spec)}
+    queries = {key: urlencode(spec.as_query(), safe=":,") for key, spec in specs.items()}
+    layers = [_row(analysis, node, queries.get(id(node.node.spec))) for node in analysis.nodes]
     tiling = tiling_of(analysis, analysis.sample_rate)
     outputs = [x.node for x in analysis.graph.outputs if x.node is not None]
     return NetworkReport(
@@ -108,7 +111,7 @@ def _name(analysis: Analysis, index: int) -> str:
     return "input" if index == INPUT else analysis.nodes[index].name
 
 
-def _row(analysis: Analysis, analysed: AnalysedNode) -> LayerReport:
+def _row(analysis: Analysis, analysed: AnalysedNode, query: str | None) -> LayerReport:
     node, field, local = analysed.node, analysed.receptive_field, analysed.local_field
     jump = [jump.numerator if jump.denominator == 1 else float(jump) for jump in analysed.jump]
     return LayerReport(
@@ -126,7 +129,7 @@ def _row(analysis: Analysis, analysed: AnalysedNode) -> LayerReport:
         receptive_field=list(field) if field else None,
         local_field=list(local) if local else None,
         jump=jump if field else None,
-        query=urlencode(node.spec.as_query(), safe=":,") if node.spec else None,
+        query=query,
     )
 
 

@@ -37,7 +37,7 @@ def chosen_model(program: Program) -> Instance:
         return _of_builder(program, candidates[0])
     if model := _built(program, 0, wholes_only=False):
         return model
-    for value in [*program.loose, *program.globals.names.values()][::-1]:
+    for value in [*program.globals.names.values(), *program.loose][::-1]:
         if isinstance(value, Unknown):
             raise UnknownError(value)
     raise InputError("source", "The code builds no model. Paste its class, or its Sequential.")

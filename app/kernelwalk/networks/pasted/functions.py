@@ -51,7 +51,7 @@ class PastedFunction(Function):
             given[spec.vararg.arg] = args[len(positional) :]
         elif len(args) > len(positional):
             raise self._error(f"is given {len(args) - len(positional)} too many arguments")
-        own = set(names)
+        own = set(names[len(spec.posonlyargs) :])
         others: dict[str, Any] = {}
         for name, value in kwargs.items():
             if name in own and name in given:

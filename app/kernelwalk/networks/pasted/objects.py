@@ -22,6 +22,7 @@ from kernelwalk.networks.pasted.values import (
     Unbound,
     Unknown,
     UnknownError,
+    at_line,
     changing,
     current_run,
     sized,
@@ -36,7 +37,7 @@ from kernelwalk.spec.base import quoted
 METHODS: dict[type, dict[str, Any]] = {}
 """All that pasted code can ask of a plain value, by its type. `methods.py` fills it."""
 PYTHONS_ERRORS = (TypeError, ValueError, ArithmeticError, LookupError, AttributeError)
-_COST_OF_A_CALL = 3
+_COST_OF_A_CALL, _COST_OF_AN_ERROR = 4, 20
 
 
 class Function:
@@ -130,7 +131,11 @@ def put(owner: Any, name: str, value: Any) -> None:
         store(owner.members, name, value)
     elif isinstance(owner, Unknown):
         run.lost += [(owner, value)] if isinstance(value, Instance) else []
-    else:  # the stand-ins are shared by all requests
+    elif isinstance(owner, Class) or (isinstance(owner, Namespace) and name in owner.members):
+        # The stand-ins are shared by all requests.
+        message = f"This changes {owner.name} itself, which is not followed. Write a subclass."
+        raise BudgetError("source", at_line(run.line, message).message)
+    else:
         raise ScriptError("AttributeError", f"{kind_of(owner)} cannot be changed here.")
 
 
@@ -176,6 +181,7 @@ def _call_stand_in(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any])
     except BudgetError:
         raise
     except PYTHONS_ERRORS as error:
+        spend(_COST_OF_AN_ERROR)
         found = unknown_in([*args, *kwargs.values()])
         if found is None:
             raise _as_script_error(error, args) from None
@@ -236,7 +242,7 @@ def _instantiate(cls: Class, args: tuple[Any, ...], kwargs: dict[str, Any]) -> A
             if isinstance(result, Unknown):
                 spoil(instance, result)
     except ScriptError as error:
-        spoil(instance, Unknown(error.message.removesuffix("."), error.line))
+        spoil(instance, error.unknown())
         raise
     except UnknownError as error:
         spoil(instance, error.unknown)

@@ -29,8 +29,9 @@ from kernelwalk.networks.pasted.values import (
 from kernelwalk.networks.spec import NetworkSpec
 
 _ONLY_USES_A_MODEL = re.compile(
-    r"summar|print|plot|show|display|draw|visuali|log|watch|graph|save|load|dump|export|train|fit|"
-    r"test|eval|valid|predict|infer|run|count|profil|flop|stat|init|check|clip|hook|append|optim",
+    r"(?<![a-z])(summar|p?print|plot|show|display|draw|visuali|log|watch|graph|save|load|dump|export|train|fit|"
+    r"test|eval|valid|predict|infer|run|count|profil|flop|stat|init|check|clip|hook|append|"
+    r"optim)",
     re.IGNORECASE,
 )
 """The names of functions that are taken to leave a model's layers as they are."""
@@ -82,8 +83,7 @@ class Program(Statements):
             with running(run):
                 yield
         except UnknownError as error:
-            why = error.unknown.why
-            raise at_line(error.unknown.line, f"{why[:1].upper()}{why[1:]}.") from None
+            raise at_line(error.unknown.line, error.unknown.sentence) from None
         except ScriptError as error:
             raise at_line(error.line, error.message) from None
         except RecursionError:
@@ -132,7 +132,7 @@ class Program(Statements):
                 else:
                     self.follow(statement, self.globals)
             except ScriptError as error:
-                self._spoil(statement, Unknown(error.message.removesuffix("."), error.line))
+                self._spoil(statement, error.unknown())
             except UnknownError as error:
                 self._spoil(statement, error.unknown)
             except MisfitError as error:
@@ -141,6 +141,7 @@ class Program(Statements):
 
     def _spoil(self, statement: ast.stmt, why: Unknown) -> None:
         names = self.globals.names
+        self.loose.append(why)
         if not _only_reads(statement):
             for node in walked(statement):
                 if isinstance(node, ast.Name) and isinstance(

@@ -16,6 +16,7 @@ class Unknown:
 
     def __init__(self, why: str, line: int | None = None) -> None:
         self.why, self.line = why, line or current_run().line
+        self.sentence = f"{why[:1].upper()}{why[1:]}."
 
     def _needed(self, *_: object) -> NoReturn:
         raise UnknownError(self)
@@ -37,9 +38,15 @@ class ScriptError(Exception):
         self.is_about_shapes = is_check
         """The code's own check has failed. In a trace that is a misfit, not bad input."""
 
+    def unknown(self) -> Unknown:
+        """What stands for the result that was not reached."""
+        unknown = Unknown(self.message.removesuffix("."), self.line)
+        unknown.sentence = self.message
+        return unknown
+
 
 class BudgetError(InputError):
-    """Past a limit. Nothing in the pasted code can catch it."""
+    """Past a limit, or past following. Nothing in the pasted code can catch it."""
 
 
 def at_line(line: int | None, message: str) -> InputError:
@@ -217,7 +224,7 @@ def weigh(value: Any, depth: int = 0) -> None:
         within(limits.CODE_DEPTH, depth)
         if isinstance(value, slice):
             value = (value.start, value.stop, value.step)
-        spend(1 + len(value) // 2)
+        spend(1 + len(value))
         for item in value.items() if isinstance(value, dict) else value:
             if not isinstance(item, int | float):
                 weigh(item, depth + 1)

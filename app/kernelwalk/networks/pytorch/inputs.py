@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from kernelwalk.core.errors import InputError
-from kernelwalk.core.plan import Sizes
+from kernelwalk.core.plan import Sizes, times
 from kernelwalk.networks import ops
-from kernelwalk.networks.graph import Graph, Tensor
+from kernelwalk.networks.graph import Tensor
 from kernelwalk.networks.model import Layout, Model, read_features, read_input
 from kernelwalk.networks.spec import NetworkSpec
 
@@ -29,7 +29,7 @@ class _Guess(NamedTuple):
 def with_input(
     model: Model, spec: NetworkSpec, hints: Sequence[Hint], example: Sizes | None = None
 ) -> Model:
-    """The first reading of the input that fits, or else the one that gets furthest."""
+    """The first reading of the input that the model's first layer takes, or else the likeliest."""
     guesses, refusal = [], None
     if example and not spec.input and len(example) > 1:  # the code has tried it on this shape
         guesses.append(_Guess(example[2:], example[1], "channels_first" if example[2:] else "flat"))
@@ -37,26 +37,34 @@ def with_input(
         guesses += _likely(spec.input, spec.in_channels, hints)
     except InputError as error:
         refusal = None if guesses and not spec.input else error
-    guesses += _literal(spec.input, spec.in_channels, hints)
-    best, furthest = None, 0 if refusal else -1
+    guesses += _literal(spec.input, spec.in_channels)
+    first = None
     for sizes, channels, layout in dict.fromkeys(guesses):
         tried = replace(model, input=sizes, in_channels=channels, layout=layout)
         graph = tried.trace()
+        tried = replace(tried, traced=graph)
+        # Once a layer with weights has taken it, the input is right, whatever fails later.
+        if any(node.multiply_adds and node.sources for node in graph.nodes):
+            if layout in ("channels_last", "no_channels"):
+                graph.notes.append(f"The input is taken as {times(graph.input.shape)}.")
+            return tried
+        first = first or tried
         if not graph.misfit:
-            return replace(tried, traced=graph)
-        if (passed := _layers_passed(graph)) > furthest:
-            best, furthest = replace(tried, traced=graph), passed
-    if best is None:
-        raise refusal or InputError("input", "input is required.", {"input": "224x224"})
-    return best
+            break
+    if refusal or not first:
+        raise refusal or _needs_a_size(spec.input)
+    return first
 
 
-def _layers_passed(graph: Graph) -> int:
-    return sum(node.multiply_adds > 0 and bool(node.sources) for node in graph.nodes)
+def _needs_a_size(given: Sizes | None) -> InputError:
+    message = f"input cannot be {times(given)}" if given else "The model does not give its input"
+    return InputError("input", f"{message}. Write as in input=224x224.", {"input": "224x224"})
 
 
 def _likely(given: Sizes | None, channels: int | None, hints: Sequence[Hint]) -> Iterator[_Guess]:
-    first = hints[0] if hints else Hint("window", min(len(given or "hw"), 3))
+    if not hints:
+        return
+    first = hints[0]
     windows = [hint for hint in hints if hint.kind == "window"]
     if first.kind == "embedding" and given and len(given) < 3:
         yield _Guess(given[-1:], 1, "no_channels")
@@ -74,19 +82,21 @@ def _likely(given: Sizes | None, channels: int | None, hints: Sequence[Hint]) ->
         yield from (_Guess(sizes, count) for count in [3, 1, *sorted(declared)[:1]])
 
 
-def _literal(given: Sizes | None, channels: int | None, hints: Sequence[Hint]) -> Iterator[_Guess]:
+def _literal(given: Sizes | None, channels: int | None) -> Iterator[_Guess]:
     """For a model that reshapes its input before its first layer."""
     if not given:
         return
-    if len(given) > 2 and given[0] == 1 and not channels:
+    if len(given) > 3 and given[0] == 1 and not channels:
         yield _Guess(given[2:], given[1])
-    if len(given) == 3 and not channels:
-        yield _Guess(*read_input(given, 0, 2, None)) if min(given) <= 4 else _Guess(given, 1)  # type: ignore[arg-type]
+    if len(given) == 3 and not channels and min(given[0], given[-1]) <= 4:
+        yield _Guess(given[1:], given[0]) if given[0] <= 4 else _Guess(given[:2], given[2])
     if len(given) <= 3:
         yield from (_Guess(given, count) for count in ([channels] if channels else [1, 3]))
         yield _Guess(given, channels or 1, "channels_last")
         if channels in (None, 1):
             yield _Guess(given, 1, "no_channels")
+    if len(given) == 1:
+        yield from (_Guess(given * 2, count) for count in ([channels] if channels else [1, 3]))
 
 
 def all_inputs(

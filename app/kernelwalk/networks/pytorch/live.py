@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from traceback import walk_tb
 from typing import Any
 
 import torch
@@ -15,7 +16,7 @@ from kernelwalk.core.errors import InputError
 from kernelwalk.networks.graph import Graph, MisfitError, Scope, Tensor, current_graph, misfit
 from kernelwalk.networks.model import Model
 from kernelwalk.networks.pytorch.inputs import Hint, all_inputs, with_input
-from kernelwalk.networks.pytorch.mode import Tracing, tensors_in, users_line
+from kernelwalk.networks.pytorch.mode import PLAIN, Tracing, tensors_in, users_line
 from kernelwalk.networks.spec import NetworkSpec
 
 Modules = list[tuple[str, nn.Module]]
@@ -87,15 +88,23 @@ def _required(module: nn.Module) -> int:
 
 def _initialised_copy(module: nn.Module, inputs: list[Tensor]) -> Modules:
     """A lazy layer changes for good at its first call."""
-    module = copy.deepcopy(module).to("meta").eval()
-    with suppress(RuntimeError, ValueError, AssertionError):  # the trace will say more
+    twins = {id(x): _on_meta(x) for x in (*module.parameters(), *module.buffers())}
+    module = copy.deepcopy(module, twins).eval()
+    with suppress(Exception):  # the trace will say more
         module(*(torch.empty(x.shape, device="meta") for x in inputs))
     return list(module.named_modules())
 
 
+def _on_meta(x: torch.Tensor) -> torch.Tensor:
+    if nn.parameter.is_lazy(x):
+        return type(x)(x.requires_grad, device="meta")
+    twin = torch.empty_like(x, device="meta")
+    return nn.Parameter(twin, x.requires_grad) if isinstance(x, nn.Parameter) else twin
+
+
 def _as_misfit(error: Exception, graph: Graph, x: Tensor) -> MisfitError:
     """The model's own checks, such as an assertion on the input's size."""
-    graph.line = users_line(error.__traceback__) or graph.line
+    graph.line = users_line([*walk_tb(error.__traceback__)][::-1]) or graph.line
     last = graph.nodes[-1].output if graph.nodes else x
     message = " ".join(str(error).split())[:300].rstrip(".")
     return misfit("call", [last], f"PyTorch raises {type(error).__name__}: {message}")
@@ -114,7 +123,7 @@ def _borrowed(modules: Modules, graph: Graph, tracing: Tracing) -> Iterator[None
                     filled.append((value, value.copy()))
                 else:
                     empty.append(value)
-            elif isinstance(value, torch.Tensor):
+            elif type(value) not in PLAIN and isinstance(value, torch.Tensor):
                 tracing.own.add(id(value))
         tracing.own.update(map(id, module._buffers.values()))
         state["training"] = False

@@ -4,12 +4,14 @@ What the input reaches is a tensor on the meta device, which has a shape and no 
 what is made from weights; its numbers are worked out only if the model asks for them.
 """
 
+import os
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import fields, is_dataclass, replace
 from functools import cache, partial
 from pathlib import Path
-from types import FrameType, TracebackType
+from traceback import walk_stack
+from types import FrameType
 from typing import Any, NamedTuple
 
 import torch
@@ -22,7 +24,8 @@ from kernelwalk.networks.pytorch.functions import rule_for, tensors
 from kernelwalk.networks.pytorch.table import NoRuleError, Rule, is_in_place, plain_name, words
 from kernelwalk.networks.pytorch.variables import Variable
 
-_LIBRARIES = (str(Path(torch.__file__).parent) + "/", str(Path(__file__).parents[2]) + "/")
+_LIBRARIES = (f"{Path(torch.__file__).parent}{os.sep}", f"{Path(__file__).parents[2]}{os.sep}")
+_CALLER = f"{__package__}.live"
 _ABOUT_SHAPE = words(
     "shape size dim ndim ndimension numel nelement dtype __len__ stride is_contiguous layout "
     "is_floating_point is_complex is_nested is_sparse is_quantized is_cuda requires_grad "
@@ -31,6 +34,8 @@ _ABOUT_SHAPE = words(
 _ABOUT_VALUES = words("item tolist numpy __array__ __bool__ __int__ __float__ __index__")
 _MAKERS = words("zeros ones empty full rand randn randint arange linspace eye")
 _PRODUCTS = words("linear matmul mm bmm einsum conv1d conv2d conv3d")
+PLAIN = frozenset({bool, int, float, str, type(None)})
+"""Asking PyTorch whether something is a tensor is slow, and these are not."""
 _SMALL = 2**20
 """Cells of a constant that is really made, since a model may cache it where we cannot see."""
 
@@ -52,45 +57,40 @@ def _described(function: Any) -> _Function:
 
 
 def tensors_in(value: Any) -> Iterator[torch.Tensor]:
-    if isinstance(value, torch.Tensor):
-        yield value
-    elif isinstance(value, list | tuple | Mapping):
-        for item in value.values() if isinstance(value, Mapping) else value:
-            if not isinstance(item, int | float | None):
+    if isinstance(value, (list, tuple)):
+        for item in value:
+            if type(item) not in PLAIN:
                 yield from tensors_in(item)
+    elif isinstance(value, torch.Tensor):
+        yield value
+    elif isinstance(value, Mapping):
+        yield from tensors_in(list(value.values()))
     elif is_dataclass(value) and not isinstance(value, type):
         yield from tensors_in([getattr(value, field.name) for field in fields(value)])
 
 
 def _mapped(function: Callable[[Any], Any], kind: type, value: Any) -> Any:
     """`value`, with the function applied to each instance of `kind` in it."""
+    if type(value) in (list, tuple):
+        items = [x if type(x) in PLAIN else _mapped(function, kind, x) for x in value]
+        return type(value)(items)
+    if type(value) is dict:
+        return dict(zip(value, _mapped(function, kind, list(value.values())), strict=True))
     if isinstance(value, kind):
         return function(value)
-    if type(value) in (list, tuple):
-        return type(value)([_mapped(function, kind, item) for item in value])
-    if type(value) is dict:
-        return {key: _mapped(function, kind, item) for key, item in value.items()}
     if isinstance(value, slice):
         return slice(*_mapped(function, kind, [value.start, value.stop, value.step]))
     return value
 
 
-def users_line(place: FrameType | TracebackType | None) -> int | None:
-    """The innermost line outside PyTorch and Kernelwalk, within the model's call."""
-    line = None
-    while isinstance(place, TracebackType):
-        if not place.tb_frame.f_code.co_filename.startswith(_LIBRARIES):
-            line = place.tb_lineno
-        place = place.tb_next
-    while (place and place.f_code.co_name != "_forward") or (place and not _is_ours(place)):
-        if not place.f_code.co_filename.startswith(_LIBRARIES):
-            return place.f_lineno
-        place = place.f_back
-    return line
-
-
-def _is_ours(frame: FrameType) -> bool:
-    return frame.f_code.co_filename.startswith(_LIBRARIES[1])
+def users_line(frames: Iterable[tuple[FrameType, int]]) -> int | None:
+    """The first of these lines that is not PyTorch's, up to where Kernelwalk called the model."""
+    for frame, line in frames:
+        if frame.f_globals.get("__name__") == _CALLER and frame.f_code.co_name == "_forward":
+            break
+        if not frame.f_code.co_filename.startswith(_LIBRARIES):
+            return line
+    return None
 
 
 class Tracing(TorchFunctionMode):
@@ -141,14 +141,14 @@ class Tracing(TorchFunctionMode):
         given = list(tensors_in((args, kwargs) if kwargs else args))
         if not any(map(self._is_symbolic, given)) and self._can_run(function, given, kwargs):
             return self._run(func, name, args, kwargs, given)
-        self.graph.line = users_line(sys._getframe(1))
+        self.graph.line = users_line(walk_stack(sys._getframe(1)))
         if name in _ABOUT_VALUES:
             return self._replay(func, self._as_graph(args), kwargs)
         if name == "__setitem__":
             self._variable(given[0]).expect_assignment(self._variable(given[-1]))
         result = self._trace(func, function, args, kwargs, given)
         if function.in_place or ("out" in kwargs and kwargs["out"] is not None):
-            target = kwargs.get("out", args[0] if args else None)
+            target = given[0] if function.in_place else kwargs["out"]
             self._variable(target).write(self.tensor_of(result))
             self._symbolic.add(id(target))
             target_shape = self._variable(target).tensor.shape
@@ -243,7 +243,8 @@ class Tracing(TorchFunctionMode):
             else:
                 reason = " ".join(str(error).split())[:300].rstrip(".")
                 raise misfit(plain_name(name), inputs, f"PyTorch raises: {reason}") from None
-        result = args[0] if result is None and _described(func).in_place else result
+        if result is None and _described(func).in_place:
+            result = next(tensors_in((args, kwargs)))
         outputs = list(tensors_in(result))
 
         def wrap(real: torch.Tensor) -> torch.Tensor:

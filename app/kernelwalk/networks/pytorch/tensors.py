@@ -1,13 +1,16 @@
 """The functions that tensors have: arithmetic, reductions, products, and moving cells about."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate, groupby, pairwise
 from math import prod
+from operator import mul
 from typing import Any
 
 from kernelwalk.core import limits
 from kernelwalk.core.plan import ceil_div
 from kernelwalk.networks import ops
-from kernelwalk.networks.graph import Along, Tensor, constant, misfit, record
+from kernelwalk.networks.graph import Along, Tensor, constant, current_graph, misfit, record
 from kernelwalk.networks.ops.shapes import broadcast, dim_of, shown, without
 from kernelwalk.networks.pytorch.table import (
     NoRuleError,
@@ -27,7 +30,7 @@ _KINDS = {"mul": "multiply", "sub": "subtract", "div": "divide", "truediv": "div
     "requires_grad pos positive data real"
 )
 def _same(input: Tensor, *_: Any, **__: Any) -> Tensor:
-    return input
+    return replace(input)
 
 
 @rule("type")
@@ -162,7 +165,30 @@ def _einsum(equation: str, *operands: Any) -> Tensor:
 
 @named_rule("view reshape")
 def _reshape(name: str, input: Tensor, *sizes: Any, **named: Any) -> Tensor:
-    return ops.reshape(input, wholes(*sizes, *named.values()), name)
+    shape = wholes(*sizes, *named.values())
+    if name == "view" and (runs := _runs_in_memory(input)):
+        result = ops.reshape(Tensor(input.shape), shape)
+        if not set(accumulate(runs, mul)) <= set(accumulate(result.shape, mul)):
+            reason = "a view cannot join dimensions that were permuted. Write reshape instead"
+            raise misfit("reshape", [input], reason)
+    return ops.reshape(input, shape, name)
+
+
+def _runs_in_memory(x: Tensor) -> list[int]:
+    """The sizes of the runs of dimensions that still lie in order, just after a permute."""
+    nodes = current_graph().nodes
+    node = nodes[x.node] if x.node is not None and x.node >= 0 else None
+    if not node or node.op != "permute" or node.output is not x:
+        return []
+    # Most layers pass on the order in memory that they get, so an earlier permute leaves it open.
+    source = nodes[node.sources[0]].op if node.sources[0] >= 0 else ""
+    if source not in ("linear", "matmul") and any(n.op == "permute" for n in nodes[: x.node]):
+        return []
+    shape = node.inputs[0].shape
+    dims = [dim for dim in range(len(shape)) if shape[dim] > 1]
+    order = [dims.index(dim) for dim in node.attributes["order"] if dim in dims]
+    runs = groupby(enumerate(order), key=lambda pair: pair[1] - pair[0])
+    return [prod(shape[dims[place]] for _, place in run) for _, run in runs]
 
 
 @rule("view_as reshape_as")
@@ -287,6 +313,15 @@ def _split(input: Tensor, *given: Any, dim: int = 0, **named: Any) -> tuple[Tens
 def _chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
     size = input.shape[dim_of("split", input, whole(dim))]
     return _split(input, ceil_div(size, whole(chunks)), dim)
+
+
+@rule("tensor_split")
+def _tensor_split(input: Tensor, indices_or_sections: Any, dim: int = 0) -> tuple[Tensor, ...]:
+    size, given = input.shape[dim_of("split", input, whole(dim))], indices_or_sections
+    if isinstance(given, list | tuple):
+        return _split(input, [b - a for a, b in pairwise([0, *wholes(given), size])], dim)
+    limits.LAYERS.check(count := whole(given), "source")
+    return _split(input, [size // count + (n < size % count) for n in range(count)], dim)
 
 
 @rule("unbind")

@@ -43,7 +43,7 @@ from kernelwalk.spec.base import quoted
 TENSOR = Class("Tensor", [], {})
 PARAMETER = Class("Parameter", [TENSOR], {})
 CPU = Record.of(type="cpu", index=None)
-_COST_OF_AN_OP = 12
+_COST_OF_AN_OP, _COST_OF_A_MISFIT = 12, 150
 _RESHAPES = ("squeeze", "unsqueeze", "transpose", "t")
 
 
@@ -63,6 +63,7 @@ def plain(value: Any) -> Any:
     """The value as the table of functions takes it."""
     if isinstance(value, int | float | str | None):
         return value
+    spend(2)
     value = trusted(value)
     if is_tensor(value):
         return value.payload.read()
@@ -83,6 +84,7 @@ def apply(rule: Rule, /, *args: Any, **kwargs: Any) -> Any:
     except NoRuleError:
         return Unknown("Kernelwalk has no rule for this call with these arguments")
     except MisfitError as misfit:
+        spend(_COST_OF_A_MISFIT)
         if "out_features" in misfit.fix:  # the last number of a view
             last = args[-1][-1] if isinstance(args[-1], list | tuple) else args[-1]
             is_spread = run.site and len(run.site.args) == len(args) - 1
@@ -99,7 +101,7 @@ def _pasted(result: Any, is_traced: bool) -> Any:
         return stand_in(result if is_traced else replace(result, node=None))
     if not isinstance(result, tuple):
         return result
-    spend(len(result) * 2)
+    spend(len(result) * _COST_OF_AN_OP)
     items = [_pasted(item, is_traced) for item in result]
     if isinstance(result, tensors.Extremes):
         return Record.of(values=items[0], indices=items[1])
