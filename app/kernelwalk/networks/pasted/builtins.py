@@ -173,6 +173,7 @@ BUILTINS: dict[str, Any] = {
     **{cls.name: cls for cls in (*TYPES.values(), OBJECT, TYPE, EXCEPTION)},
     **{name: Class(name, [EXCEPTION], {}) for name in _ERRORS.split()},
     "__name__": "__main__",
+    "Ellipsis": ...,
     "abs": _abs,
     "all": lambda items: all(map(is_true, items_of(items))),
     "any": lambda items: any(map(is_true, items_of(items))),

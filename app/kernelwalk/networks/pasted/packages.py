@@ -147,6 +147,7 @@ def _dataclass(cls: Any = None, **_: Any) -> Any:
 
 def record_class(cls: Class, names: list[str] | None = None) -> Class:
     """Makes it a named tuple, of these names or else of those that it annotates."""
+    cls.is_pasted = True
     fields = _annotated(cls) if names is None else names
     cls.members["__new__"] = lambda *args, **kwargs: Record.of(
         **_bind_fields(cls, fields, args, kwargs)

@@ -357,7 +357,7 @@ class Statements(Expressions):
         if any("__new__" in base.members for base in bases):
             frame.names[node.name] = Unknown("a class that is a list or a dict is not followed")
             return
-        spend(sum(len(base.lineage) for base in bases) * 4)
+        spend(4 + sum(len(base.lineage) for base in bases) * 4)
         inner = Frame({}, frame, is_class=True)
         self.block(node.body, inner)
         cls = Class(node.name, bases, inner.names)

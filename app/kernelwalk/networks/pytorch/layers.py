@@ -227,6 +227,20 @@ def _unfold(
     return ops.patches(input, *(per_axis(v, 2) for v in (kernel_size, stride, dilation, padding)))
 
 
+@rule("affine_grid")
+def _affine_grid(theta: Tensor, size: Any, align_corners: Any = None) -> Tensor:
+    batch, _, *sizes = wholes(size)
+    return record("affine_grid", [theta], (batch, *sizes, len(sizes)), channel_dim=len(sizes) + 1)
+
+
+@rule("grid_sample")
+def _grid_sample(input: Tensor, grid: Tensor, *_: Any, **__: Any) -> Tensor:
+    """The grid's numbers say where each cell reads, so it may read anywhere."""
+    if grid.rank != input.rank or grid.shape[-1] != input.rank - 2:
+        raise misfit("grid_sample", [input, grid], f"it samples {shown(input)} at {shown(grid)}")
+    return record("grid_sample", [input, grid], (*input.shape[:2], *grid.shape[1:-1]))
+
+
 @rule("pad")
 def pad(input: Tensor, pad: Sequence[int], mode: str = "constant", value: Any = None) -> Tensor:
     cells, kind = wholes(pad), PADDING_MODES[mode]

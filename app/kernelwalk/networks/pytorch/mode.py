@@ -36,6 +36,7 @@ _MAKERS = words("zeros ones empty full rand randn randint arange linspace eye")
 _PRODUCTS = words("linear matmul mm bmm einsum conv1d conv2d conv3d")
 PLAIN = frozenset({bool, int, float, str, type(None)})
 """Asking PyTorch whether something is a tensor is slow, and these are not."""
+_META = torch.device("meta")
 _SMALL = 2**20
 """Cells of a constant that is really made, since a model may cache it where we cannot see."""
 
@@ -233,8 +234,11 @@ class Tracing(TorchFunctionMode):
         is_traced = any(x.node is not None for x in inputs)
         args, kwargs = _mapped(_on_meta, torch.Tensor, theirs)
         kwargs.pop("out", None)
+        if name in ("to", "cpu", "cuda") or "device" in kwargs:  # all stays on the meta device
+            args = [_META if isinstance(arg, torch.device | str) else arg for arg in args]
+            kwargs |= {"device": _META} if "device" in kwargs else {}
         try:
-            result = func(*args, **kwargs)
+            result = args[0] if name in ("cpu", "cuda") else func(*args, **kwargs)
         except (RuntimeError, TypeError) as error:
             if not is_traced:
                 result = self._replay(func, *ours)

@@ -132,6 +132,42 @@ def _along(name: str, input: Tensor, dim: Any = None, *_: Any, **more: Any) -> T
     return ops.mix(name, input, [whole(dim)])
 
 
+def _resized_along(kind: str, x: Tensor, dim: int, size: int, *more: Tensor) -> Tensor:
+    """Each cell may come from anywhere along `dim`."""
+    dim = dim_of(kind, x, whole(dim))
+    shape = (*x.shape[:dim], size, *x.shape[dim + 1 :])
+    return record("gather", [x, *more], shape, [Along({dim: None})], kind=kind)
+
+
+@rule("topk")
+def _topk(input: Tensor, k: int, dim: int = -1, *_: Any, **__: Any) -> Extremes:
+    return Extremes([_resized_along("topk", input, dim, whole(k))] * 2)
+
+
+@rule("sort")
+def _sort(input: Tensor, dim: int = -1, *_: Any, **__: Any) -> Extremes:
+    return Extremes([ops.mix("sort", input, [whole(dim)])] * 2)
+
+
+@rule("gather")
+def _gather(input: Tensor, dim: int, index: Tensor) -> Tensor:
+    dim = dim_of("gather", input, whole(dim))
+    return record("gather", [input, index], index.shape, [Along({dim: None}), Along()])
+
+
+@rule("outer")
+def _outer(input: Tensor, vec2: Tensor) -> Tensor:
+    return ops.einsum("i,j->ij", input, vec2)
+
+
+@rule("meshgrid")
+def _meshgrid(*given: Any, indexing: str = "ij") -> tuple[Tensor, ...]:
+    lines = present(*(given[0] if isinstance(given[0], list | tuple) else given))
+    shape = [x.cells for x in lines]
+    shape[:2] = shape[1::-1] if indexing == "xy" else shape[:2]
+    return tuple(record("expand", [x], shape) for x in lines)
+
+
 @rule("flip")
 def _flip(input: Tensor, *each: Any, dims: Any = None) -> Tensor:
     return ops.mix("flip", input, wholes(*each) if dims is None else wholes(dims))

@@ -9,7 +9,15 @@ from kernelwalk.networks.graph import Weight
 from kernelwalk.networks.pasted.builtins import TYPES, nothing
 from kernelwalk.networks.pasted.objects import call, changes_first, get
 from kernelwalk.networks.pasted.packages import namespace
-from kernelwalk.networks.pasted.values import Class, Instance, Namespace, Property, Unbound, Unknown
+from kernelwalk.networks.pasted.values import (
+    Class,
+    Instance,
+    Namespace,
+    Property,
+    Record,
+    Unbound,
+    Unknown,
+)
 from kernelwalk.networks.pytorch.stand_ins.einops import rearrange
 from kernelwalk.networks.pytorch.stand_ins.layers import BATCH_NORM, CONVOLUTION, DROP_PATH, LAYERS
 from kernelwalk.networks.pytorch.stand_ins.module import (
@@ -131,6 +139,7 @@ TORCH = Namespace(
         "nn": NN,
         "Size": TYPES[tuple],
         "device": lambda *_: CPU,
+        "finfo": lambda *_: Record.of(eps=2.0**-23, tiny=2.0**-126, min=-3.4e38, max=3.4e38),
         "compile": _first,
         "cuda": Namespace("torch.cuda", _DEVICES),
         "backends": namespace("torch.backends", mps=Namespace("mps", _DEVICES)),
