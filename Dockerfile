@@ -8,7 +8,7 @@ RUN python -m venv /opt/kernelwalk && /opt/kernelwalk/bin/pip install --no-cache
 
 FROM python:3.13-slim
 COPY --from=build /opt/kernelwalk /opt/kernelwalk
-ENV PATH=/opt/kernelwalk/bin:$PATH OPENBLAS_NUM_THREADS=1
+ENV PATH=/opt/kernelwalk/bin:$PATH
 USER 10001
 EXPOSE 8000
 HEALTHCHECK CMD ["python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/healthz', timeout=3)"]

@@ -1,4 +1,4 @@
-"""From a slider's move to the painted figure, and the main thread's work for one step."""
+"""From a slider's move to the painted page, and the main thread's work for one step."""
 
 from random import Random
 from statistics import median
@@ -9,62 +9,96 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from benchmarks.measuring import show
 from serving import launch_chromium, running
 
-# A message posted from an animation frame arrives once that frame has been painted.
-_CHANGE = """async (text) => {
-  const slider = document.querySelector("[data-field=input]");
-  const ready = new Promise((done) => document.querySelector("kernelwalk-figure")
-    .addEventListener("kernelwalk-ready", done, { once: true }));
-  slider.dataset.template = text;
+_FRAME = 1 / 60
+_DISTANT = {
+    "offline": False,
+    "latency": 100,
+    "downloadThroughput": 1.25e6,
+    "uploadThroughput": 1.25e6,
+}
+# The move comes at the start of a frame, as a pointer's does. A message posted from an animation
+# frame arrives once that frame has been painted. Figure and formula are placed in one task.
+_MOVE = """async (slider, position) => {
+  const frame = () => new Promise(requestAnimationFrame);
+  const figure = document.querySelector("kernelwalk-figure");
+  const ready = new Promise((done) => {
+    figure.addEventListener("kernelwalk-ready", done, { once: true });
+  });
+  await frame();
   const start = performance.now();
+  let late = false;
+  setTimeout(() => (late = true));
+  slider.value = position;
   slider.dispatchEvent(new Event("input", { bubbles: true }));
   await ready;
-  await new Promise((done) => requestAnimationFrame(() => {
+  if (late) await frame();
+  await new Promise((done) => {
     const channel = new MessageChannel();
     channel.port1.onmessage = done;
     channel.port2.postMessage(0);
-  }));
+  });
   return (performance.now() - start) / 1000;
 }"""
-_STEP = "document.querySelector('kernelwalk-figure').step"
+_COUNT_STEPS = """() => {
+  const { shadowRoot } = document.querySelector("kernelwalk-figure");
+  window.n = 0;
+  const changes = { childList: true, characterData: true, subtree: true };
+  new MutationObserver(() => n++).observe(shadowRoot.querySelector(".count"), changes);
+}"""
 
 
-def _change(browser: Browser, url: str, side: int, rng: Random) -> float:
-    """Each size is asked for once, in a new browser context, so that none is cached."""
-    page = browser.new_page(viewport={"width": 1366, "height": 768}, reduced_motion="reduce")
-    page.goto(f"{url}/?input={side}x{side}&kernel=3")
-    sizes = [f"{side - down}x{side - across}" for down in range(5) for across in range(5)]
+def _moves(browser: Browser, url: str, name: str, distant: bool, rng: Random) -> tuple[float, int]:
+    """The median of some moves in a new browser context, and the requests that they made."""
+    page, asked = (
+        browser.new_page(viewport={"width": 1366, "height": 768}, reduced_motion="reduce"),
+        [],
+    )
+    page.goto(url)
+    slider = page.get_by_role("slider", name=name, exact=True)
+    least, now = (int(slider.get_attribute("min") or 0), int(slider.input_value()))
+    # Values at which a kernel of 3 fits, and no larger than the input that is being measured.
+    stops = range(least + 2, now) if name == "Input slider" else range(least, least + 5)
+    if distant:
+        session = page.context.new_cdp_session(page)
+        session.send("Network.enable")
+        session.send("Network.emulateNetworkConditions", _DISTANT)
+        slider.hover()
+        page.wait_for_timeout(500)
+    page.on("request", lambda request: asked.append(request.url))
+    others = [stop for stop in stops if stop != now and stop <= int(slider.get_attribute("max"))]
     times = []
-    for size in rng.sample(sizes, len(sizes)):
-        page.wait_for_timeout(rng.randint(60, 77))  # at any point between two screen refreshes
-        times.append(page.evaluate(_CHANGE, size))
+    slider.dispatch_event("pointerdown")
+    for stop in sorted(others, key=lambda stop: abs(stop - now))[:6]:
+        times.append(slider.evaluate(_MOVE, stop))
+        page.wait_for_timeout(rng.randint(30, 47))
     page.close()
-    return float(median(times))
+    return float(median(times)), len(asked)
 
 
-def _main_thread(page: Page, counter: str) -> tuple[float, float]:
-    """Per count, over three seconds: all of its time, and that in script, style and layout."""
+def _main_thread(page: Page) -> float:
+    """For each change that the page counts in `n`, over three seconds."""
     session = page.context.new_cdp_session(page)
     session.send("Performance.enable", {"timeDomain": "threadTicks"})
 
-    def reading() -> tuple[float, float, int]:
+    def reading() -> tuple[float, int]:
         taken = {m["name"]: m["value"] for m in session.send("Performance.getMetrics")["metrics"]}
-        own = sum(taken[f"{part}Duration"] for part in ("Script", "RecalcStyle", "Layout"))
-        return taken["TaskDuration"], own, page.evaluate(counter)
+        return taken["TaskDuration"], page.evaluate("n")
 
     page.wait_for_timeout(1200)
     start = reading()
     page.wait_for_timeout(3000)
-    whole, own, count = (after - before for before, after in zip(start, reading(), strict=True))
+    taken, count = (after - before for before, after in zip(start, reading(), strict=True))
     page.close()
-    return whole / count, own / count
+    return taken / count
 
 
-def _step(browser: Browser, url: str, side: int, glide: bool) -> tuple[float, float]:
+def _step(browser: Browser, url: str, side: int, glide: bool) -> float:
     motion = "no-preference" if glide else "reduce"
     page = browser.new_page(viewport={"width": 1366, "height": 768}, reduced_motion=motion)
-    page.goto(f"{url}/?input={side}x{side}&kernel=3&speed={2 if glide else 4}&step=0")
+    page.goto(f"{url}/?input={side}x{side}&kernel=3&speed={2 if glide else 4}&step=1")
     page.get_by_role("button", name="Play").click()
-    return _main_thread(page, _STEP)
+    page.evaluate(_COUNT_STEPS)
+    return _main_thread(page)
 
 
 def _one_word(browser: Browser, url: str) -> float:
@@ -74,19 +108,27 @@ def _one_word(browser: Browser, url: str) -> float:
     page.evaluate(
         "n = 0; setInterval(() => document.querySelector('.sizes span').innerText = ++n, 167)"
     )
-    return _main_thread(page, "n")[0]
+    return _main_thread(page)
 
 
 def run(rng: Random) -> None:
     with running(stderr=DEVNULL) as (url, _), sync_playwright() as playwright:
         browser = launch_chromium(playwright)
-        for side, most in ((8, 16), (16, 16), (64, 40), (128, 60), (512, 0)):
-            taken = _change(browser, url, side, rng)
-            show(f"change to painted figure, {side}×{side}", taken, most=most / 1000)
-        show("changing one word of the page", _one_word(browser, url))
+        print("  a move to the painted figure and formula, 100 ms away at 10 Mbit/s:")
+        for side in (8, 16, 64, 128):
+            layer = f"input={side}x{side}&kernel=3"
+            sliders = {f"{name} slider": f"/?{layer}" for name in ("Input", "Kernel", "Stride")}
+            for name, path in (sliders | {"stride": f"/embed?{layer}&adjust=stride"}).items():
+                taken, asked = _moves(browser, url + path, name, True, rng)
+                label = "embedded" if "embed" in path else name.lower()
+                show(f"{side}×{side}, {label}, {asked} requests", taken, most=_FRAME)
+        for side in (8, 128, 512):
+            taken, _ = _moves(
+                browser, f"{url}/?input={side}x{side}&kernel=3", "Stride slider", False, rng
+            )
+            show(f"a move that was not fetched ahead, on loopback, {side}×{side}", taken)
+        word = "one word", _one_word(browser, url)
+        show("changing one word of the page", word[1])
         for glide, name in ((False, "step"), (True, "step with its glide")):
-            small, large, largest = (_step(browser, url, side, glide) for side in (8, 128, 512))
-            show(f"{name}, 8×8", small[0], most=0.002)
-            show("  of which script, style and layout", small[1])
-            show(f"{name}, 128×128", large[0], ("8×8", small[0]), 2)
-            show(f"{name}, 512×512", largest[0], most=0.002)
+            for side in (8, 128, 512):
+                show(f"{name}, {side}×{side}", _step(browser, url, side, glide), word, 2.5)

@@ -60,9 +60,12 @@ def run(rng: Random) -> None:
             2000,
             2.5,
         )
-        beside_healthz("animated SVG, up to 8×8", "/api/v1/figure.svg", small, 400, 12)
+        update = "/pages/explorer/update"
+        beside_healthz("an explorer update, up to 8×8", update, small, 600, 7)
+        beside_healthz("an explorer update, up to 128×128", update, large, 60)
+        beside_healthz("animated SVG, up to 8×8", "/api/v1/figure.svg", small, 400, 10)
         fullest = {"input": "8x8", "kernel": "3", "padding": "1"}
-        beside_healthz("animated SVG, 8×8 in 64 steps", "/api/v1/figure.svg", fullest.copy, 100, 12)
+        beside_healthz("animated SVG, 8×8 in 64 steps", "/api/v1/figure.svg", fullest.copy, 100)
         still, larger = (
             timed(
                 "/api/v1/figure.svg",
@@ -81,7 +84,7 @@ def run(rng: Random) -> None:
             for depth in (50, 500)
         )
         show("/network, 500 layers", many, ("50 layers", few), 12)
-        for route in ("frames", "values", "gradients", "matrix", "code", "scene", "figure.png"):
+        for route in ("frames", "values", "gradients", "matrix", "code", "figure.png"):
             beside_healthz(f"/{route}, up to 8×8", f"/api/v1/{route}", small, 30)
             beside_healthz(f"/{route}, up to 128×128", f"/api/v1/{route}", large, 8)
         for route in ("figure.gif", "figure.pdf", "figure.tex", "figure.html"):

@@ -3,6 +3,7 @@
 import asyncio
 import multiprocessing
 import signal
+import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
@@ -21,6 +22,9 @@ _SHORT_REQUEST, _LONG_REQUEST = 2048, 2 * 2**20
 _BUSY = failure(503, "busy", "The server is busy. Try again shortly.")._replace(
     headers={"retry-after": "2"}
 )
+_NOT_NOW = Reply(b"", status=204)
+"""For work ahead of need. The page then asks for each state when it gets there."""
+_LOAD_SECONDS, _SPARE_BELOW = 0.25, 0.3
 
 
 def _work_until_closed(pipe: Connection) -> None:
@@ -86,15 +90,17 @@ class InThread:
 class Queue:
     """One job at a time. Equal requests share a job, and one that nobody waits for is dropped."""
 
-    def __init__(self, runner: Callable[[Work], Awaitable[Reply]], places: int) -> None:
-        self._runner, self._places = runner, places
+    def __init__(
+        self, runner: Callable[[Work], Awaitable[Reply]], places: int, when_full: Reply = _BUSY
+    ) -> None:
+        self._runner, self._places, self._when_full = runner, places, when_full
         self._jobs: dict[Hashable, asyncio.Future[Reply]] = {}
         self._waiting: Counter[Hashable] = Counter()
 
     async def run(self, key: Hashable, work: Work) -> Reply:
         if key not in self._jobs:
             if len(self._jobs) >= self._places:
-                return _BUSY
+                return self._when_full
             self._jobs[key] = asyncio.ensure_future(self._runner(work))
         self._waiting[key] += 1
         try:
@@ -110,9 +116,20 @@ class Scheduler:
     def __init__(self) -> None:
         self._queues: dict[Cost, Queue] = {
             "large": Queue(InThread(), limits.QUEUED_REQUESTS.most),
-            "ahead": Queue(InThread(), limits.QUEUED_SWEEPS.most),
+            "ahead": Queue(InThread(), limits.QUEUED_SWEEPS.most, _NOT_NOW),
             "heavy": Queue(InProcess(), limits.QUEUED_EXPORTS.most),
         }
+
+        self._sampled = time.monotonic(), time.thread_time()
+        self._load = 0.0
+
+    def _has_time_to_spare(self) -> bool:
+        """Whether the event loop's thread has been idle for most of the last moment."""
+        now, worked = time.monotonic(), time.thread_time()
+        if now - self._sampled[0] > _LOAD_SECONDS:
+            self._load = (worked - self._sampled[1]) / (now - self._sampled[0])
+            self._sampled = now, worked
+        return self._load < _SPARE_BELOW
 
     def reply(self, request: Incoming) -> Reply | Awaitable[Reply]:
         size = len(request.query) + len(request.body or b"")
@@ -127,6 +144,8 @@ class Scheduler:
         return await self._queued(request, *await asyncio.to_thread(request.job))
 
     async def _queued(self, request: Incoming, cost: Cost, run: Work) -> Reply:
+        if cost == "ahead" and not self._has_time_to_spare():
+            return _NOT_NOW
         # A job cannot be sent to a process, so there the request is parsed once more.
         work = request.reply if cost == "heavy" else run
         return await self._queues["large" if cost == "light" else cost].run(request, work)
