@@ -2,6 +2,8 @@
 import { Stage, calm, cellsOf } from "./stage.js";
 import { Outage } from "./transport.js";
 
+/** Milliseconds from one of the reader's own moves to the next. */
+const READERS_PACE = 400;
 const NARROW = 500;
 const MOST_KEPT_OVERLAYS = 4000;
 const SPEEDS = [0.5, 1, 2, 4, 16].map(
@@ -52,7 +54,7 @@ export class Player extends HTMLElement {
   #speaks = false;
   #timer = 0;
   #slow = 0;
-  #glide = 0;
+  #pace = 0;
   #captionHeight = 0;
   step = 0;
 
@@ -224,7 +226,7 @@ export class Player extends HTMLElement {
     batches.set(batch, done);
   }
 
-  #draw(glide = this.#glide) {
+  #draw(pace = this.#pace) {
     const { scene } = this;
     if (!scene) return;
     const shown = this.#current < scene.steps ? this.#current : this.step;
@@ -235,19 +237,19 @@ export class Player extends HTMLElement {
     scrub.ariaValueText = this.find(".count").textContent = `${shown + 1} of ${scene.steps}`;
     const overlay = scene.overlays[this.#current];
     if (!overlay) return this.#need(this.#current);
-    this.#stage.paint(overlay, glide);
+    this.#stage.paint(overlay, pace);
     caption.innerHTML = overlay.caption;
     if (this.#speaks) this.find(".spoken").textContent = caption.textContent;
     this.#speaks = false;
   }
 
   #tick() {
-    this.#glide = 200;
+    this.#pace = READERS_PACE;
     clearTimeout(this.#timer);
     const { scene } = this;
     if (!scene || !this.#playing || !this.#visible || scene.steps < 2) return;
     const delay = 1000 / scene.fps / Number(this.find(".speed").value);
-    this.#glide = delay < 150 ? 0 : Math.min(200, delay / 2);
+    this.#pace = delay;
     this.#timer = setTimeout(async () => {
       const next = stepAfter(scene, this.step, 1);
       this.#tick();

@@ -1,5 +1,8 @@
 // The drawing inside a player: a scene's backdrop, one overlay, and where its cells are.
 
+const LONGEST_GLIDE = 200;
+const FASTEST_GLIDING_PACE = 150;
+
 export const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
 /** @param {Bearings} bearings */
@@ -14,6 +17,9 @@ export class Stage {
   #size = { width: 0, height: 0 };
   /** What each layer shows. @type {WeakMap<Element, {markup: string, bearings?: Bearings}>} */
   #drawn = new WeakMap();
+
+  /** @type {WeakMap<Element, Animation>} */
+  #slides = new WeakMap();
 
   /** @param {HTMLElement} element */
   constructor(element) {
@@ -41,30 +47,40 @@ export class Stage {
     this.#fill(this.layers.over, scene.over);
   }
 
-  /** @param {Overlay | undefined} overlay @param {number} glide in milliseconds */
-  paint(overlay, glide) {
+  /** @param {Overlay | undefined} overlay @param {number} pace milliseconds until the next one, or 0 to jump */
+  paint(overlay, pace) {
     this.#fill(this.layers.below, overlay?.below.still ?? "");
     this.#fill(this.layers.above, overlay?.above.still ?? "");
-    this.#move(this.layers.belowGliding, overlay?.below.gliding ?? [], glide);
-    this.#move(this.layers.aboveGliding, overlay?.above.gliding ?? [], glide);
+    this.#move(this.layers.belowGliding, overlay?.below.gliding ?? [], pace);
+    this.#move(this.layers.aboveGliding, overlay?.above.gliding ?? [], pace);
   }
 
   /**
    * A mark that glides has a layer of its own. It is drawn at its new place and slid there from
    * its old one, which the compositor does without the main thread.
-   * @param {Element} group @param {Layer["gliding"]} marks @param {number} glide
+   * @param {Element} group @param {Layer["gliding"]} marks @param {number} pace
    */
-  #move(group, marks, glide) {
+  #move(group, marks, pace) {
     while (group.children.length < marks.length) group.append(this.layers.below.cloneNode());
-    const toStage = glide && !calm.matches && this.#toStage();
+    const toStage = pace >= FASTEST_GLIDING_PACE && !calm.matches && this.#toStage();
     [...group.children].forEach((layer, n) => {
       const { markup = "", bearings = undefined } = marks[n] ?? {};
       const old = this.#drawn.get(layer);
+      if (old?.markup !== markup) this.#slides.get(layer)?.cancel();
       this.#fill(layer, markup, bearings);
       if (!toStage || !old?.bearings?.down || !bearings?.down || old.markup === markup) return;
       const back = frameOf(old.bearings).multiply(frameOf(bearings).inverse());
-      const transform = [`${toStage.multiply(back).multiply(toStage.inverse())}`, "none"];
-      layer.animate({ transform }, { duration: glide, easing: "ease-out" });
+      const from = `${toStage.multiply(back).multiply(toStage.inverse())}`;
+      const frames = [
+        { transform: from, easing: "ease-out" },
+        { transform: "none", offset: Math.min(LONGEST_GLIDE, pace / 2) / (pace * 1.5) },
+        { transform: "none" },
+      ];
+      // Starting and ending an animation each wake the main thread for three frames. So this one
+      // is told its start, and lasts until the next step replaces it.
+      const slide = layer.animate(frames, pace * 1.5);
+      slide.startTime = document.timeline.currentTime;
+      this.#slides.set(layer, slide);
     });
   }
 

@@ -48,7 +48,7 @@ EXAMPLES: dict[str, dict[str, str]] = {
         "Edges in a picture": "input=128x128&x=sample&w=sobel&shading=picture&view=flat",
     },
     "Transposed convolution": {
-        "It multiplies by the transpose of C": f"{_STRIDED}&input=2x2&kernel=2&view=matrix&labels=symbols",
+        "The transpose of C": f"{_STRIDED}&input=2x2&kernel=2&view=matrix&labels=symbols",
         "Kernel copies overlap": f"{_STAMPS}&input=3&kernel=3",
         "Kernel copies touch": f"{_STAMPS}&input=3&kernel=3&stride=3",
         "Kernel copies leave gaps": f"{_STAMPS}&input=3&kernel=3&stride=4",
