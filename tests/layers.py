@@ -12,6 +12,32 @@ from kernelwalk.spec.tensors import tensors
 
 OPS = ("conv", "conv_transpose", "max_pool", "avg_pool", "adaptive_max_pool", "adaptive_avg_pool")
 PADDING_NAMES = ("valid", "same", "same_lower", "half", "full", "causal")
+_SAME = {"kernel": 3, "padding": 1}
+REAL_LAYERS: dict[str, dict[str, Any]] = {
+    "audio": {"input": 48000, "kernel": 400, "stride": 160, "out_channels": 512},
+    "plain audio": {"input": 48000, "kernel": 251},
+    "1080p": _SAME | {"input": "1080x1920", "in_channels": 3, "out_channels": 64},
+    "grey 1080p": {"input": "1080x1920", "x": "sample", "w": "sobel", "shading": "picture"},
+    "scan": {"input": "155x240x240", "kernel": "3x3x3", "in_channels": 4, "out_channels": 32},
+    "wide": _SAME | {"input": "7x7", "in_channels": 2048, "out_channels": 2048},
+    "U-Net": {"input": "570x570", "kernel": 3, "in_channels": 64, "out_channels": 64},
+    "depthwise": _SAME | {"input": "112x112", "in_channels": 96, "out_channels": 96, "groups": 96},
+    "up": {
+        "op": "conv_transpose",
+        "input": "196x196",
+        "kernel": 2,
+        "stride": 2,
+        "in_channels": 128,
+        "out_channels": 64,
+    },
+    "pool": {"op": "max_pool", "input": "568x568", "kernel": 2, "in_channels": 64},
+    "global pool": {
+        "op": "adaptive_avg_pool",
+        "input": "65x65",
+        "output_size": 1,
+        "in_channels": 2048,
+    },
+}
 
 
 def random_layer(

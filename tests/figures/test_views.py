@@ -4,9 +4,7 @@ Marks are read back from their coordinates, as a pointer would meet them.
 """
 
 import itertools
-import math
 import random
-import re
 import subprocess
 import sys
 from fractions import Fraction
@@ -16,7 +14,7 @@ import pytest
 from PIL import ImageFont
 
 import reference
-from captions import plain
+from captions import evaluated, number, plain
 from kernelwalk import InputError
 from kernelwalk.figures import lettering
 from kernelwalk.figures.scene import Mark, Text
@@ -57,28 +55,13 @@ def flat(grid, cells):
 def written(items, grid):
     """The topmost text in each cell."""
     strings = [s for item in items if isinstance(item, Text) for s in item.strings]
+    strings = [s for s in strings if not s[0].startswith("×")]
     cells = [(cell_at(grid, x, y - 3), text) for text, x, y in strings]
     return {flat(grid, [cell]).pop(): text for cell, text in cells if cell}
 
 
-def number(text):
-    return float(text.replace("−", "-").replace("∞", "inf").replace("?", "nan"))
-
-
 def has_tiles(grid):
     return min(grid.cell_width, grid.down[1]) >= 6
-
-
-def evaluated(caption):
-    """The two sides of a worked sum."""
-    text = re.sub(r" \([a-z][^)]*\)", "", plain(caption))
-    _, work, result = re.split(" [=≈] ", text)
-    work = work.replace("·", "*").replace("−", "-").replace("÷", "/").replace("no input", "-inf")
-    work = re.sub(r"max\((.*)\)", r"max([\1])", work)
-    try:
-        return eval(work, {"inf": math.inf}), number(result)
-    except ZeroDivisionError:
-        return math.nan, number(result)
 
 
 def padding_before(layer, axis):
@@ -100,16 +83,17 @@ def test_window_and_sum_agree_with_the_reference(view):
         figure = scene(layer, view=view)
         y = reference.values(layer)
         source, result = target(figure, "input"), target(figure, "output")
+        as_blocks = result.rise > 0  # test_volumes.py reads those
         assert figure.steps == y.size
         for step in some_steps(figure, rng):
             overlay = figure.step(step)
-            if has_tiles(result):
+            if has_tiles(result) and not as_blocks:
                 assert flat(result, marked(overlay, result, "output-solid")) == {step}
-            if "the cells" not in overlay.caption and "a sum of" not in overlay.caption:
+            if "the cells" not in overlay.caption and "= \x04a sum of" not in overlay.caption:
                 expected = pytest.approx(y.flat[step], rel=1e-3, nan_ok=True)
                 assert evaluated(overlay.caption) == (expected, expected)
                 sums += 1
-            if layer["op"] == "conv_transpose" or not has_tiles(source):
+            if layer["op"] == "conv_transpose" or as_blocks or not has_tiles(source):
                 continue
             position = np.unravel_index(step, y.shape)[1:]
             laid = [
@@ -121,7 +105,7 @@ def test_window_and_sum_agree_with_the_reference(view):
             cells = {(p % depth, r, c) for p, r, c in marked(overlay, source, "window")}
             assert cells == set(itertools.product(layers, rows, cols))
             windows += 1
-    assert windows > 100
+    assert windows > 50
     assert sums > 200
 
 

@@ -130,6 +130,14 @@ def frames(spec: FramesSpec) -> FramesAnswer:
     return {"total": total, "offset": spec.offset, "frames": page}
 
 
+def _check_nesting(plan: Plan) -> None:
+    """A list takes ten times the memory of a number, and axes of size 1 add lists alone."""
+    shapes = [plan.x_shape, plan.y_shape, plan.w_shape if plan.weighted else ()]
+    windows.check_size(plan)
+    lists = sum(prod(shape[:depth]) for shape in shapes for depth in range(len(shape)))
+    limits.ANSWER_LISTS.check(lists, "out_channels")
+
+
 def _listed(array: Floats | None) -> Nested | None:
     return None if array is None else list(array.tolist())
 
@@ -148,7 +156,8 @@ class ValuesAnswer(TypedDict):
 
 def values(spec: LayerSpec) -> ValuesAnswer:
     """The layer's output, with the input and the weights that made it."""
-    numbers = tensors(spec, resolve(spec))
+    _check_nesting(plan := resolve(spec))
+    numbers = tensors(spec, plan)
     x, y = numbers.x.tolist(), numbers.y.tolist()
     return {"x": x, "w": _listed(numbers.w), "bias": _listed(numbers.bias), "y": y}
 
@@ -172,7 +181,8 @@ class GradientsAnswer(TypedDict):
 
 def gradients(spec: GradientsSpec) -> GradientsAnswer:
     """What flows back from `dy` to the input, the weights and the bias."""
-    numbers = with_dy(tensors(spec, resolve(spec)), spec.dy)
+    _check_nesting(plan := resolve(spec))
+    numbers = with_dy(tensors(spec, plan), spec.dy)
     return {
         "dy": numbers.dy.tolist(),
         "dx": numbers.dx.tolist(),

@@ -1,7 +1,7 @@
 """The keywords of the Python API, for type checkers. The request models check their values."""
 
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from numpy.typing import ArrayLike
 
@@ -51,5 +51,8 @@ class FigureOptions(LookOptions, total=False):
     view: View
     labels: LabelMode
     shading: Shading
+    first_channel: int
+    first_filter: int
+    only: Literal["output"]
     dy: ArrayLike
     adjust: str | Sequence[str]

@@ -80,3 +80,9 @@ def distinct_axes(plan: Plan) -> dict[Axis, list[str]]:
 
 def derivation(plan: Plan) -> list[tuple[list[str], list[Formula]]]:
     return [(names, _formulas(plan, axis)) for axis, names in distinct_axes(plan).items()]
+
+
+def parameter_sum(plan: Plan) -> str:
+    """Filters times the weights and the bias of one, as in 6 · (5 · 5 · 3 + 1) = 456."""
+    one = " · ".join(map(str, (*plan.kernel, plan.in_channels // plan.groups)))
+    return f"{plan.out_channels} · ({one}{' + 1' if plan.has_bias else ''}) = {plan.parameters:,}"

@@ -12,7 +12,7 @@ from math import prod
 import numpy as np
 
 from kernelwalk.core import limits, windows
-from kernelwalk.core.plan import Axis, Plan
+from kernelwalk.core.plan import Axis, Plan, ceil_div
 from kernelwalk.core.windows import Bools, Floats, Ints
 
 
@@ -60,29 +60,44 @@ class PaddedAxis:
         taps = windows.taps(self.plan, self.axis, output)
         return range(taps.start + self.origin, taps.stop + self.origin, taps.step)
 
-    @cached_property
-    def table(self) -> Ints:
-        """`window` for all outputs, as [tap, output]; a ragged window is filled with `length`."""
+    def windows_of(self, outputs: Ints) -> Ints:
+        """`window` as [tap, output]; a ragged window is filled with `length`."""
         if not self.plan.transposed:
-            return windows.positions(self.plan, self.axis) + self.origin
-        return np.array(self.window(0), np.int64)[:, None] + np.arange(self.axis.output)
+            return windows.positions(self.plan, self.axis, outputs) + self.origin
+        return np.array(self.window(0), np.int64)[:, None] + outputs
 
     @cached_property
-    def kinds(self) -> Ints:
-        kinds = np.full(self.length, Kind.PADDING.value)
-        end = self.origin + (self.axis.input - 1) * self.pitch + 1
-        kinds[self.origin : end] = Kind.INSERTED
-        kinds[self.origin : end : self.pitch] = Kind.DATA
+    def table(self) -> Ints:
+        return self.windows_of(np.arange(self.axis.output))
+
+    def kinds_of(self, cells: Ints) -> Ints:
+        inputs, between = np.divmod(cells - self.origin, self.pitch)
+        kinds = np.where(between, Kind.INSERTED.value, Kind.DATA.value)
+        kinds[(inputs < 0) | (inputs + (between > 0) >= self.axis.input)] = Kind.PADDING.value
         if not self.plan.transposed:
-            kinds[self.axis.padded :] = Kind.OVERHANG
+            kinds[cells >= self.axis.padded] = Kind.OVERHANG.value
         return kinds
 
     @cached_property
-    def source(self) -> Ints:
+    def kinds(self) -> Ints:
+        return self.kinds_of(np.arange(self.length))
+
+    def sources_of(self, cells: Ints) -> Ints:
         """The input that supplies each cell's value, or the input's size where none does."""
-        inputs, between = np.divmod(np.arange(self.length) - self.origin, self.pitch)
+        inputs, between = np.divmod(cells - self.origin, self.pitch)
         source = windows.source_of(inputs, self.axis.input, self.plan.padding_mode)
         return np.where(between, self.axis.input, source)
+
+    @cached_property
+    def source(self) -> Ints:
+        return self.sources_of(np.arange(self.length))
+
+    def source_at(self, cell: int) -> int:
+        return (
+            self.source.item(cell)
+            if self.length <= 2**14
+            else self.sources_of(np.array(cell)).item()
+        )
 
     @cached_property
     def read(self) -> Bools:
@@ -99,16 +114,20 @@ class PaddedAxis:
         """The input at each [tap, output], or the input's size where there is none."""
         return np.append(self.source, self.axis.input)[self.table]
 
-    @cached_property
-    def _window_ends(self) -> Ints:
-        return np.array([self.window(output)[-1] for output in range(self.axis.output)])
-
     def outputs_fed_by(self, input_index: int) -> list[int]:
-        fed = np.zeros(self.axis.output, bool)
-        for cell in np.flatnonzero(self.source == input_index):  # the input, and its copies
-            offset = cell - self.table[0]
-            fed |= (offset >= 0) & (cell <= self._window_ends) & (offset % self.axis.dilation == 0)
-        return list(np.flatnonzero(fed).tolist())
+        axis = self.axis
+        if self.plan.adaptive:
+            end = ceil_div((input_index + 1) * axis.output, axis.input)
+            return list(range(input_index * axis.output // axis.input, end))
+        cells = np.array([self.origin + input_index * self.pitch])
+        if self.plan.padding_mode != "zeros":  # and its copies
+            edges = np.r_[: axis.before, axis.before + axis.input : axis.padded]
+            cells = np.append(cells, edges[self.sources_of(edges) == input_index])
+        moved = np.subtract.outer(cells, self.window(0))
+        outputs, rest = np.divmod(moved, 1 if self.plan.transposed else axis.stride)
+        return list(
+            np.unique(outputs[(rest == 0) & (moved >= 0) & (outputs < axis.output)]).tolist()
+        )
 
     @cached_property
     def coverage(self) -> tuple[Ints, Ints]:

@@ -1,4 +1,7 @@
-"""Numbers for those who bring none: defaults, a test picture and well-known kernels."""
+"""Numbers for those who bring none: defaults, a test picture and well-known kernels.
+
+Each is a function of a cell's coordinates, so a figure makes only the cells that it shows.
+"""
 
 from collections.abc import Callable
 from functools import reduce
@@ -6,49 +9,52 @@ from math import prod
 
 import numpy as np
 
+from kernelwalk.core import limits
+from kernelwalk.core.lazy_array import Mesh, Pattern
 from kernelwalk.core.plan import Sizes
-from kernelwalk.core.windows import Floats
+from kernelwalk.core.windows import Floats, Ints
 
 # From this side up a figure shows shades and no digits, and noise would show nothing.
 _PICTURE_SIDE = 28
 
 
-def _scrambled(shape: Sizes, choices: tuple[int, ...], seed: int) -> Floats:
-    """Fixed picks that depend on a cell's coordinates alone, so resizing keeps the old cells."""
-    key = np.array(seed)
-    for size, prime in zip(shape[::-1], (7919, 104729, 1299709, 611953, 15485863), strict=False):
-        key = np.add.outer(np.arange(size) * prime, key)
+def _flat(shape: Sizes, mesh: Mesh) -> Ints:
+    return sum((at * prod(shape[n + 1 :]) for n, at in enumerate(mesh[:-1])), mesh[-1])
+
+
+def _cycle(*numbers: float) -> Pattern:
+    def pattern(shape: Sizes, mesh: Mesh) -> Floats:
+        # Each axis's share of the flat index is reduced first, so nothing overflows.
+        count = len(numbers)
+        shares = (at * (prod(shape[n + 1 :]) % count) % count for n, at in enumerate(mesh))
+        return np.array(numbers * len(shape), np.float64)[reduce(np.add, shares)]
+
+    return pattern
+
+
+def default_x(shape: Sizes, mesh: Mesh) -> Floats:
+    """Never zero, so that real cells stand out from padding. Resizing keeps the old cells."""
+    # Of very large feature maps, a figure shows one corner, where the picture is blank.
+    only_a_corner = shape[0] > 4 and prod(shape) > limits.CELLS.most
+    if len(shape) > 2 and min(shape[-2:]) >= _PICTURE_SIDE and not only_a_corner:
+        return np.floor(picture(shape, mesh) / 32) + 1
+    primes = 7919, 104729, 1299709, 611953
+    key = sum((at * prime for at, prime in zip(mesh[::-1], primes, strict=False)), np.array(4242))
     key %= 1000003
-    return np.asarray(np.take(choices, key * key % 10007 % len(choices)), np.float64)
+    return np.asarray(key * key % 10007 % 5 + 1, np.float64)
 
 
-def default_x(shape: Sizes) -> Floats:
-    """Never zero, so that real cells stand out from padding."""
-    if len(shape) > 2 and min(shape[-2:]) >= _PICTURE_SIDE:
-        return np.asarray(picture(shape) // 32 + 1, np.float64)
-    return _scrambled(shape, (1, 2, 3, 4, 5), 4242)
+default_w = _cycle(1, 2, -1, 0, 1, 2, -2, 1, 3, -1, 2)
+"""Lopsided, so that a flip shows."""
+default_bias = _cycle(1, 2, 3)
+default_dy = _cycle(1, -1, 2, 1, 2, -2, 3)
 
 
-def default_w(shape: Sizes) -> Floats:
-    """Lopsided, so that a flip shows."""
-    cycle = np.array([1.0, 2, -1, 0, 1, 2, -2, 1, 3, -1, 2])
-    return cycle[np.arange(prod(shape)) % len(cycle)].reshape(shape)
-
-
-def default_bias(shape: Sizes) -> Floats:
-    return np.resize(np.array([1.0, 2, 3]), shape[0])
-
-
-def default_dy(shape: Sizes) -> Floats:
-    return np.resize(np.array([1.0, -1, 2, 1, 2, -2, 3]), shape)
-
-
-def picture(shape: Sizes) -> Floats:
+def picture(shape: Sizes, mesh: Mesh) -> Floats:
     """A disc, a ring, a diamond and stripes on a gradient, 0 to 255: edges in every direction."""
-    height, width = (1, *shape[1:])[-2:]
-    v = ((np.arange(height) + 0.5) / height)[:, None]
-    u = (np.arange(width) + 0.5) / width
-    figures = np.zeros((height, width), np.intp)
+    u = (mesh[-1] + 0.5) / shape[-1]
+    v = (mesh[-2] + 0.5) / shape[-2] if len(shape) > 2 else np.array(0.5)
+    figures = np.zeros(np.broadcast(u, v).shape, np.intp)
     figures[(u - 0.3) ** 2 + (v - 0.32) ** 2 < 0.042] = 1
     figures[abs(u - 0.74) + abs(v - 0.3) < 0.2] = 2
     figures[abs((u - 0.72) ** 2 + (v - 0.74) ** 2 - 0.022) < 0.012] = 3
@@ -61,11 +67,8 @@ def picture(shape: Sizes) -> Floats:
             [50, 50, 90, 160, 250],
         ]
     )
-    tones = np.array([red, green, blue] if shape[0] == 3 else [grey], dtype=np.float64)
-    planes = tones[:, figures] + (figures == 0) * np.rint(30 * (u + v))
-    if len(shape) == 4:
-        planes = planes[:, None]
-    return np.broadcast_to(planes[:, 0] if len(shape) == 2 else planes, shape).copy()
+    tones = np.array([red, green, blue])[mesh[0], figures] if shape[0] == 3 else grey[figures]
+    return np.asarray(tones + (figures == 0) * np.rint(30 * (u + v)), np.float64)
 
 
 def _identity(shape: Sizes) -> Floats:
@@ -104,11 +107,9 @@ NAMED_KERNELS: dict[str, Callable[[Sizes], Floats]] = {
     "identity": _identity,
     "ones": np.ones,
 }
-NAMED_INPUTS: dict[str, Callable[[Sizes], Floats]] = {
+NAMED_INPUTS: dict[str, Pattern] = {
     "sample": picture,
-    "edge": lambda shape: np.broadcast_to(
-        np.where(np.arange(shape[-1]) < shape[-1] / 2, 2.0, 0), shape
-    ).copy(),
-    "count": lambda shape: np.arange(1.0, prod(shape) + 1).reshape(shape),
-    "ones": np.ones,
+    "edge": lambda shape, mesh: np.where(mesh[-1] < shape[-1] / 2, 2.0, 0),
+    "count": lambda shape, mesh: _flat(shape, mesh) + 1.0,
+    "ones": lambda _shape, _mesh: np.ones(()),
 }

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 from math import prod
+from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from kernelwalk.core import windows
 from kernelwalk.core.plan import Plan
@@ -12,6 +14,15 @@ from kernelwalk.core.windows import Floats, Ints
 
 # Overflow and 0/0 are answers here (shown as ∞, sent as null), not accidents.
 quietly = np.errstate(all="ignore")
+
+
+NOISE = 1e-14
+"""Relative to its terms, a sum below this is a zero that floating point has missed."""
+
+
+def without_noise(sums: ArrayLike, magnitudes: ArrayLike) -> Floats:
+    """For people to read. `magnitudes` are the same sums of absolute values."""
+    return np.where(np.abs(sums) < NOISE * np.asarray(magnitudes), 0.0, sums)
 
 
 @dataclass(frozen=True)
@@ -83,6 +94,16 @@ class Tensors:
             by_group = patches.reshape(plan.groups, prod(plan.w_shape[1:]), -1)
             dw += walk[:, :, run] @ by_group.swapaxes(1, 2)
         return self.as_applied(dw.reshape(plan.w_shape))
+
+    @quietly
+    def readable(self, name: Literal["y", "dx", "dw"]) -> Floats:
+        """One of the results, with 0 where its terms cancel."""
+        result: Floats = getattr(self, name)
+        if (name == "y" and self.plan.takes_max) or result.size > 2**14 or not (result % 1).any():
+            return result
+        x = self.x if self.plan.takes_max else abs(self.x)
+        w, bias = (None if array is None else abs(array) for array in (self.w, self.bias))
+        return without_noise(result, getattr(Tensors(self.plan, x, w, bias, abs(self.dy)), name))
 
     def _collect(self, ground: Floats) -> Floats:
         """Each window times the filters: C·x."""

@@ -3,7 +3,7 @@
 A transposed layer has the same table, read the other way. N-D is the outer product of the axes.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
 from itertools import product
 from math import prod
@@ -56,12 +56,12 @@ def source_of(coordinates: Ints, size: int, mode: PaddingMode) -> Ints:
     return np.where((coordinates < 0) | (coordinates >= size), size, coordinates)
 
 
-def positions(plan: Plan, axis: Axis) -> Ints:
-    """`taps` for all kernel positions at once, as [tap, position].
+def positions(plan: Plan, axis: Axis, some: Ints | None = None) -> Ints:
+    """`taps` for some kernel positions, or for all, as [tap, position].
 
     A ragged adaptive window is filled up with a coordinate outside the input.
     """
-    walk = np.arange(axis.input if plan.transposed else axis.output)
+    walk = np.arange(axis.input if plan.transposed else axis.output) if some is None else some
     tap = np.arange(axis.kernel)[:, None]
     if not plan.adaptive:
         return walk * axis.stride - axis.before + tap * axis.dilation
@@ -201,11 +201,10 @@ def outer(per_axis: list[Ints]) -> Ints:
     return reduce(np.multiply.outer, per_axis)
 
 
-def divisors(plan: Plan) -> Ints:
-    """What an average divides by at each output. A `ceil_mode` overhang never counts."""
+def divisors(plan: Plan, some: Sequence[Ints] | None = None) -> Ints:
+    """What an average divides by at some outputs, or all. A `ceil_mode` overhang never counts."""
     per_axis = []
-    for axis in plan.axes:
-        walk = np.arange(axis.output)
+    for axis, walk in zip(plan.axes, some or map(np.arange, plan.output), strict=True):
         if plan.adaptive:
             ends = -(-(walk + 1) * axis.input // axis.output)
             per_axis.append(ends - walk * axis.input // axis.output)

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
-from kernelwalk.figures.scene import Item, Mark, Point
+import numpy as np
+
+from kernelwalk.figures.scene import Mark, Point, Text
 
 
 def outlines(mark: Mark, copy: int = 0) -> list[list[Point]]:
@@ -11,21 +13,68 @@ def outlines(mark: Mark, copy: int = 0) -> list[list[Point]]:
     return [[(round(x + dx), round(y + dy)) for dx, dy in polygon] for polygon in mark.polygons]
 
 
-def frustum(base: Sequence[Point], tip: Sequence[Point]) -> list[Item]:
-    """The four faces between two quadrilaterals, and their edges."""
+def cone(base: Sequence[Point], tip: Sequence[Point]) -> Mark:
+    """The four faces between two quadrilaterals."""
     faces = []
     for n in range(4):
         a, b, c, d = base[n - 1], base[n], tip[n], tip[n - 1]
         # Wound alike, overlapping faces fill as one and do not cancel.
         turn = (c[0] - a[0]) * (d[1] - b[1]) - (c[1] - a[1]) * (d[0] - b[0])
         faces.append((a, b, c, d) if turn >= 0 else (b, a, d, c))
-    return [Mark("cone", tuple(faces))]
+    return Mark("cone", tuple(faces))
 
 
-def curtain(upper: Mark, lower: Mark) -> Mark:
-    """From the bottom edge of each upper quadrilateral to the top edge of each lower one."""
-    tops, bottoms = outlines(upper), outlines(lower)
-    return Mark("beam", tuple((a[3], a[2], b[1], b[0]) for a in tops for b in bottoms))
+def sheet(base: Sequence[Point], tip: Sequence[Point]) -> Mark:
+    """From the leftmost and the rightmost of some points to those of some others."""
+    corners = min(base), max(base), max(tip), min(tip)
+    return Mark("cone", (tuple((round(x), round(y)) for x, y in corners),))
+
+
+def level(low: Point, high: Point, y: float) -> Point:
+    """Where the line through two points is at a height."""
+    share = (y - low[1]) / (high[1] - low[1])
+    return round(low[0] + share * (high[0] - low[0]), 1), y
+
+
+def rays(pairs: Sequence[tuple[Point, Point]], texts: Sequence[Text]) -> Mark:
+    """Lines that break off wherever they would cross some text."""
+    boxes = np.array([text.box(*string) for text in texts for string in text.strings]).reshape(
+        -1, 2, 2
+    )
+    boxes += [[-2], [2]]
+    lines = []
+    for start, end in np.array(pairs, float):
+        way = np.where(end == start, 1e-9, end - start)
+        shares = np.sort((boxes - start) / way, axis=1)
+        enters, leaves = shares[:, 0].max(axis=1), shares[:, 1].min(axis=1)
+        crossed = sorted(
+            zip(
+                *(edge[(enters < leaves) & (enters < 1)].tolist() for edge in (enters, leaves)),
+                strict=True,
+            )
+        )
+        free = 0.0
+        for enter, leave in [*crossed, (1, 1)]:
+            if enter > free:
+                ends = np.rint(start + np.outer((free, enter), way)).astype(int)
+                (x0, y0), (x1, y1) = ends.tolist()
+                lines.append(((x0, y0), (x1, y1)))
+            free = max(free, leave)
+    return Mark("broken-ray" if len(boxes) else "ray", tuple(lines))
+
+
+def curtain(upper: Mark, lower: Mark, between: tuple[float, float]) -> Mark:
+    """From the bottom edge of each upper quadrilateral to the top edge of each lower one.
+
+    Only the part between two heights is drawn, so that it lies over no cells.
+    """
+    sheets = [(a[3], a[2], b[1], b[0]) for a in outlines(upper) for b in outlines(lower)]
+    low, high = between
+    sheets = [
+        (level(d, a, high), level(c, b, high), level(c, b, low), level(d, a, low))
+        for a, b, c, d in sheets
+    ]
+    return Mark("beam", tuple(sheets))
 
 
 def arrows(style: str, pairs: Sequence[tuple[Point, Point]], margin: float) -> Mark:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from kernelwalk.core.plan import Sizes, ceil_div
 from kernelwalk.core.windows import Bools
-from kernelwalk.figures.grid_spec import LEGIBLE, GridSpec, font_size
+from kernelwalk.figures import lettering
+from kernelwalk.figures.grid_spec import LEGIBLE, SMALLEST_TEXT, GridSpec, font_size
 from kernelwalk.figures.scene import Item, Mark, Point, Pointer, Polygons, Target, Text
 
 _RUN_OF_TRUE = re.compile(b"\x01+")
@@ -22,8 +23,9 @@ class Cells(NamedTuple):
 
 
 class Grid:
-    def __init__(self, spec: GridSpec, x: float, y: float, scale: float, across: int) -> None:
-        """Planes go in rows of `across`; oblique ones pile up in columns."""
+    def __init__(
+        self, spec: GridSpec, x: float, y: float, scale: float, across: int, by_column: bool
+    ) -> None:
         self.spec, self.count = spec, prod(spec.shape)
         self.planes, self.rows, self.cols = spec.shape
         self.width, self.height, self.shear = spec.cell_size(scale)
@@ -33,14 +35,14 @@ class Grid:
         down = ceil_div(self.planes, across)
         self.corners: list[Point] = []
         for plane in range(self.planes):
-            row, col = (plane % down, plane // down) if spec.oblique else divmod(plane, across)
+            row, col = (plane % down, plane // down) if by_column else divmod(plane, across)
             left = x + col * (width + gap) + self.rows * self.shear + spec.indent * self.width
             top = y + self.heading + row * (height + gap + self.heading)
             self.corners.append((round(left), round(top)))
         font = font_size(self.height * (1.2 if spec.oblique else 1))
         if spec.labels:
             font = min(font, (self.width - 6 - self.shear / 2) / spec.labels.widest)
-        self.font = round(font, 1)
+        self.font = round(max(font, SMALLEST_TEXT), 1)
         self._blocks: dict[tuple[int, int], Polygons] = {}
         self._patterns: dict[tuple[Sizes, Sizes], Polygons] = {}
         """A walk draws the same outline and the same tiles at each step."""
@@ -121,6 +123,34 @@ class Grid:
                 strings.append((text, x + dx, y + dy))
         return Text(strings, self.font, ink, bold)
 
+    def write_products(self, cells: Iterable[tuple[int, str, str]]) -> list[Item]:
+        """Each cell's text with its weight under it or beside it; nothing, if neither fits."""
+        small, room = SMALLEST_TEXT, self.width - 3 - self.shear / 2
+        found = [(*self.centre(flat), text, f"×{weight}") for flat, text, weight in cells]
+        longest = max(lettering.width(weight, small) for *_, weight in found)
+        widest = max(lettering.width(text) for _, _, text, _ in found)
+        stacked = self.height >= 24 and longest <= room and not self.shear
+        size = min(
+            self.font, self.height * 0.44 if stacked else (room - longest - 1) / (widest or 1)
+        )
+        if not self.labelled or (size < small and not stacked):
+            return []
+        size, texts, weights = round(max(size, small), 1), [], []
+        for x, y, text, weight in found:
+            if stacked:
+                baseline = round(y + (size - small) / 3 - 1.5 - self.height / 40)
+                texts.append((text, x, baseline))
+                weights.append((weight, x, baseline + 9 + round(self.height / 10)))
+            else:
+                baseline = round(y + size / 3)
+                texts.append(
+                    (text, round(x - (lettering.width(weight, small) + 1) / 2, 1), baseline)
+                )
+                weights.append(
+                    (weight, round(x + (lettering.width(text, size) + 1) / 2, 1), baseline)
+                )
+        return [Text(texts, size), Text(weights, small, "weight")]
+
     def label(self, flats: Iterable[int], ink: str = "text", bold: bool = False) -> Text:
         labels = self.spec.labels
         return self.write(((flat, labels.text(flat)) for flat in flats if labels), ink, bold)
@@ -142,13 +172,10 @@ class Grid:
         if flat >= self.count:
             return Mark("cover", (), ())
         (plane, row, col), rows, cols = self.locate(flat), self.rows, self.cols
-        x, y = self.corner(plane, row, col)
-        right, left, below = x + (cols - col) * self.stride, x - col * self.stride, rows - row
-        turns = (x, 0), (right, 0), (right, below), (left, below), (left, 1), (x, 1)
-        rest = tuple((at - down * self.shear, y + down * self.height) for at, down in turns)
-        whole = (0, 0), (0, cols), (rows, cols), (rows, 0)
-        later = (tuple(self.corner(p, *at) for at in whole) for p in range(plane + 1, self.planes))
-        return Mark("cover", (rest, *later))
+        rest = [(row, col), (row, cols), (rows, cols), (rows, 0), (row + 1, 0), (row + 1, col)]
+        whole = [(0, 0), (0, cols), (rows, cols), (rows, 0)]
+        parts = [(p, rest if p == plane else whole) for p in range(plane, self.planes)]
+        return Mark("cover", tuple(tuple(self.corner(p, *at) for at in part) for p, part in parts))
 
     def cover(self, hidden: Bools, style: str = "cover") -> Mark:
         """Hide any cells, one polygon to each run in a row."""

@@ -5,13 +5,12 @@ from dataclasses import dataclass, field
 from math import prod
 from typing import NamedTuple
 
-from kernelwalk.core import limits
 from kernelwalk.core.plan import Sizes, ceil_div
 from kernelwalk.core.windows import Bools, Floats
 
-LEGIBLE = 14
+LEGIBLE = 16
 """The height of the smallest cell that holds digits."""
-PLANE_NAME_SIZE = 11
+SMALLEST_TEXT = PLANE_NAME_SIZE = 11
 MOST_TILES = 3000
 _SMALLEST_TILE = 6
 _SQUASH, _SHEAR = 0.56, 0.42
@@ -25,7 +24,7 @@ class Labels(NamedTuple):
 
 
 def font_size(cell_height: float) -> float:
-    return min(18, 3.4 + cell_height * 0.37)
+    return max(min(18, 5 + cell_height * 0.39), SMALLEST_TEXT)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,9 +58,6 @@ class GridSpec:
     reach: float | None = None
     """`pitch`, `indent` and `reach` line a row of cells up with a longer one, in cells."""
 
-    def __post_init__(self) -> None:
-        limits.DRAWN_SLICES.check(self.shape[0], "input")
-
     def cell_size(self, scale: float) -> tuple[float, float, float]:
         """A cell's width and height, and how far each row sits left of the one above."""
         _, rows, cols = self.shape
@@ -69,7 +65,8 @@ class GridSpec:
         height, shear = (side * _SQUASH, side * _SHEAR) if self.oblique else (side, 0)
         width = side * self.aspect
         if self.labels and height >= LEGIBLE - 0.5:
-            width = max(width, 0.85 * font_size(height) * self.labels.widest + 6 + shear / 2)
+            smallest = max(0.85 * font_size(height), SMALLEST_TEXT)
+            width = max(width, smallest * self.labels.widest + 6 + shear / 2)
         if side >= _SMALLEST_TILE:
             even = 2 if side >= LEGIBLE else 1  # so that centres are whole numbers
             width, height, shear = round(width / even) * even, round(height), round(shear)
@@ -92,7 +89,7 @@ class GridSpec:
         planes, rows, cols = self.shape
         width, height, shear = self.cell_size(scale)
         gap = min(max(4, width / 3), 12) if planes > 1 else 0
-        named = self.plane_names and planes > 1 and not self.oblique and cols * width >= 24
+        named = self.plane_names and planes > 1 and cols * width >= 24
         heading = PLANE_NAME_SIZE + 5 if named else 0
         return (self.reach or cols) * width + rows * shear, rows * height, gap, heading
 

@@ -4,7 +4,6 @@ from functools import cache
 
 import numpy as np
 
-from kernelwalk.core.plan import ceil_div
 from kernelwalk.core.values import quietly
 from kernelwalk.core.windows import Bools, Floats
 from kernelwalk.figures.bitmap import Bitmap, Bytes
@@ -13,30 +12,27 @@ from kernelwalk.figures.bitmap import Bitmap, Bytes
 _INKS = {"input": (44, 116, 230), "kernel": (220, 134, 8), "output": (12, 152, 114)}
 _NEGATIVE, _FAINTEST = (156, 88, 214), 20
 _ABSENT_INK = (130, 140, 158, 80)
-_ABSENT, _TOP = 255, 254
-_LONGEST_SIDE = 640
+_ABSENT = 255
 
 
 @cache
-def _palette(ramp: str, signed: bool) -> Bytes:
-    strengths = np.linspace(-1 if signed else 0, 1, _TOP + 1)
+def _palette(ramp: str, signed: bool, top: int) -> Bytes:
+    strengths = np.linspace(-1 if signed else 0, 1, top + 1)
     shades = [
         (*(_NEGATIVE if s < 0 else _INKS[ramp]), _FAINTEST + (255 - _FAINTEST) * abs(s))
         if ramp in _INKS
         else (255 * s, 255 * s, 255 * s, 255)
         for s in strengths
     ]
-    return np.array([*shades, _ABSENT_INK]).round().astype(np.uint8)
+    return np.array([*shades, _ABSENT_INK][:256]).round().astype(np.uint8)
 
 
 @quietly
 def shade(values: Floats, ramp: str, absent: Bools | None = None) -> list[Bitmap]:
     """An image of each plane, on one scale. The ramp `rgb` makes one image of three planes."""
-    every = [slice(None, None, ceil_div(side, _LONGEST_SIDE)) for side in values.shape[1:]]
-    values = values[:, every[0], every[1]]
     hidden = ~np.isfinite(values)
     if absent is not None:
-        hidden |= absent[:, every[0], every[1]]
+        hidden |= absent
     shown = values[~hidden] if hidden.any() else values
     low, high = (shown.min(), shown.max()) if shown.size else (0, 1)
     signed = bool(low < 0) and ramp not in ("grey", "rgb")
@@ -49,8 +45,9 @@ def shade(values: Floats, ramp: str, absent: Bools | None = None) -> list[Bitmap
         low, values = -high, values.clip(-high, high)
     elif low == high:
         low, high = (0, 2 * high) if high > 0 else (low, low + 1)
-    levels = ((values / 2 - low / 2) * (_TOP / ((high / 2 - low / 2) or 1)) + 0.5).astype(np.uint8)
+    top = 255 if ramp in ("grey", "rgb") and not hidden.any() else _ABSENT - 1
+    levels = ((values / 2 - low / 2) * (top / ((high / 2 - low / 2) or 1)) + 0.5).astype(np.uint8)
     levels[hidden] = _ABSENT
     if ramp == "rgb":
         return [Bitmap(np.dstack(list(levels)))]
-    return [Bitmap(plane, _palette(ramp, signed)) for plane in levels]
+    return [Bitmap(plane, _palette(ramp, signed, top)) for plane in levels]

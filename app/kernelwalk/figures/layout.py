@@ -3,8 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Protocol
 
 from kernelwalk.figures import lettering
@@ -31,8 +30,8 @@ class Sheet:
     width: int
     height: int
     grids: dict[str, Grid] = field(default_factory=dict)
-    signs: dict[str, Point] = field(default_factory=dict)
-    """The centre of each, by its word."""
+    anchors: dict[str, Point] = field(default_factory=dict)
+    """Where other boxes went, such as a sign's centre by its word."""
     beneath: list[Item] = field(default_factory=list)
     decorations: list[Item] = field(default_factory=list)
 
@@ -50,6 +49,24 @@ class LayoutBox(Protocol):
     def place(self, x: float, y: float, scale: float, sheet: Sheet) -> None: ...
 
 
+def title_width(name: str, detail: str) -> float:
+    return lettering.width(name, _TITLE_SIZE, True) + 7 + lettering.width(detail, _TITLE_SIZE - 1)
+
+
+def title(name: str, detail: str, ink: str, left: float, baseline: float) -> list[Item]:
+    """A name in its colour, and then its size."""
+    left, bare = round(left), name.removesuffix("ᵀ")
+    after = round(left + title_width(name, ""))
+    items: list[Item] = [
+        Text([(bare, left, baseline)], _TITLE_SIZE, ink, True, "start", True),
+        Text([(detail, after, baseline)], _TITLE_SIZE - 1, "muted", False, "start", True),
+    ]
+    if bare != name:  # the font has no raised T
+        at = round(left + lettering.width(bare, _TITLE_SIZE, bold=True) + 1)
+        items.append(Text([("T", at, baseline - 5)], 11, ink, True, "start"))
+    return items
+
+
 @dataclass
 class Panel:
     """A grid with its name and size."""
@@ -63,11 +80,12 @@ class Panel:
     align: float = 0
     ink: str = ""
     """Of the name, if not the grid's own."""
+    by_column: bool = False
+    """Whether planes go down first, and then across."""
 
     def __post_init__(self) -> None:
         self._sizes: dict[float, Point] = {}
-        self._name_width = lettering.width(self.name, _TITLE_SIZE, bold=True)
-        self._title_width = self._name_width + 7 + lettering.width(self.detail, _TITLE_SIZE - 1)
+        self._title_width = title_width(self.name, self.detail)
 
     def size(self, scale: float) -> Point:
         if scale not in self._sizes:  # every arrangement that holds the panel asks again
@@ -80,21 +98,17 @@ class Panel:
         width, height = self.grid.extent(scale, self.across)
         room = self.size(scale)[0]
         top = y + TITLE if self.name and not self.title_below else y
-        placed = Grid(self.grid, x + (room - width) * self.align, top, scale, self.across)
+        placed = Grid(
+            self.grid, x + (room - width) * self.align, top, scale, self.across, self.by_column
+        )
         sheet.grids[self.grid.name] = placed
         if not self.name:
             return
         left = round(x + 1 + (room - self._title_width) * self.align)
         baseline = round(top + height + 20 if self.title_below else y + 16)
-        name, ink = self.name.removesuffix("ᵀ"), self.ink or self.grid.role
-        detail = [(self.detail, round(left + self._name_width + 7), baseline)]
-        sheet.decorations += [
-            Text([(name, left, baseline)], _TITLE_SIZE, ink, True, "start", True),
-            Text(detail, _TITLE_SIZE - 1, "muted", False, "start", True),
-        ]
-        if name != self.name:  # the font has no raised T
-            at = round(left + lettering.width(name, _TITLE_SIZE, bold=True) + 1)
-            sheet.decorations.append(Text([("T", at, baseline - 5)], 10, ink, True, "start"))
+        sheet.decorations += title(
+            self.name, self.detail, self.ink or self.grid.role, left, baseline
+        )
 
 
 @dataclass
@@ -108,7 +122,7 @@ class Sign:
         return max(14, lettering.width(self.word, 13)), TITLE + 20
 
     def place(self, x: float, y: float, scale: float, sheet: Sheet) -> None:
-        sheet.signs[self.word] = x, y = round(x + self.size(scale)[0] / 2), round(y + TITLE + 10)
+        sheet.anchors[self.word] = x, y = round(x + self.size(scale)[0] / 2), round(y + TITLE + 10)
         star, text = Mark("sign", (_STAR,), [(x, y)]), Text([(self.text, x, y + 6)], 20, "muted")
         sheet.decorations.append(star if self.text == "⋆" else text)
         if self.word:
@@ -195,20 +209,47 @@ class Column(Row):
     along = 1
 
 
-def _best(arrangements: Sequence[LayoutBox], room: Point, largest: int) -> tuple[LayoutBox, float]:
+class Page(NamedTuple):
+    width: int
+    aspect: float | None = None
+    captioned: bool = False
+
+    @property
+    def narrow(self) -> bool:
+        return self.width < 500
+
+    @property
+    def caption_height(self) -> int:
+        return 50 if self.captioned else 0
+
+    @property
+    def height(self) -> float:
+        """For the figure alone. Without an aspect it may grow, if that pays."""
+        if self.aspect:
+            return max(self.width / self.aspect - self.caption_height, 160)
+        return min(480, self.width + 60)
+
+
+def _best(
+    arrangements: Sequence[LayoutBox], room: Point, largest: int, ample: float
+) -> tuple[LayoutBox, float]:
     """The arrangement that allows the largest cells, and their size; 0 if none fits.
 
-    Earlier arrangements are preferred: a later one has to give clearly larger cells.
+    A later one has to give clearly more, and none is tried once cells are `ample`.
     """
 
-    def fits(box: LayoutBox, scale: float) -> bool:
-        needed = box.size(scale)
-        return needed[0] <= room[0] and needed[1] <= room[1]
+    def zoom(box: LayoutBox, scale: float) -> float:
+        width, height = box.size(scale)
+        return min(room[0] / width, room[1] / height)
 
-    best, scale, first = arrangements[0], 0.0, _SCALES.index(largest)
+    best, scale, worth, first = arrangements[0], 0.0, 0.0, _SCALES.index(largest)
     for box in arrangements:
-        if scale < 28 and fits(box, max(scale * 1.15, _SCALES[-1])):
-            best, scale = box, _SCALES[bisect_left(_SCALES, True, first, key=partial(fits, box))]
+        if worth < ample and zoom(box, max(min(scale * 1.1, largest), _SCALES[-1])) >= 1:
+            found = _SCALES[bisect_left(_SCALES, True, first, key=lambda s: zoom(box, s) >= 1)]
+            # What is left over at the largest size counts too: the figure is enlarged to fill it.
+            gain = found * zoom(box, found) if found == largest else found
+            if gain >= 1.1 * worth:
+                best, scale, worth = box, found, gain
     return best, scale
 
 
@@ -217,36 +258,66 @@ class Layout(NamedTuple):
 
     box: LayoutBox
     scale: float
-    width: int
-    note: list[str]
+    page: Page
+    note: str
+
+    def _sheet_width(self, width: float, height: float) -> int:
+        page = self.page
+        if page.aspect:
+            filled = (height + 2 * _MARGIN + page.caption_height) * page.aspect
+            return math.ceil(max(min(filled, page.width), width + 2 * _MARGIN))
+        needed = max(width, min(lettering.width(self.note, _NOTE_SIZE), 600), 440) + 2 * _MARGIN
+        return math.ceil(max(page.width if page.width < FULL_WIDTH else needed, width))
 
     def place(self) -> Sheet:
-        (width, height), lines = self.box.size(self.scale), self.note
-        needed = max(width, *(lettering.width(line, _NOTE_SIZE) for line in lines), 440)
-        page = self.width if self.width < FULL_WIDTH else math.ceil(needed + 2 * _MARGIN)
-        footer = len(lines) * _NOTE_LINE + 8 if lines else 0
-        sheet = Sheet(max(page, math.ceil(width)), round(height + footer + 2 * _MARGIN))
+        width, height = self.box.size(self.scale)
+        sheet = Sheet(self._sheet_width(width, height + (_NOTE_LINE + 8 if self.note else 0)), 0)
         self.box.place((sheet.width - width) / 2, _MARGIN, self.scale, sheet)
-        top = sheet.height - _MARGIN - len(lines) * _NOTE_LINE + _NOTE_SIZE
+        note = f"{self.note} {_about_digits(sheet)}".strip()
+        lines = lettering.wrap(note, _NOTE_SIZE, sheet.width - 2 * _MARGIN) if note else []
+        top = round(_MARGIN + height + 8 + _NOTE_SIZE)
         notes = [(line, sheet.width // 2, top + n * _NOTE_LINE) for n, line in enumerate(lines)]
         sheet.decorations.append(Text(notes, _NOTE_SIZE, "muted", fitted=True))
-        return sheet
+        return replace(sheet, height=round(height + _footer(lines) + 2 * _MARGIN))
 
 
-def fit(boxes: Iterable[LayoutBox], width: int, note: str = "", largest: int = 56) -> Layout:
+def _footer(lines: list[str]) -> int:
+    return len(lines) * _NOTE_LINE + 8 if lines else 0
+
+
+def _about_digits(sheet: Sheet) -> str:
+    """What became of the digits, where they had to go. A picture needs no excuse."""
+    bare = [g.spec for g in sheet.grids.values() if g.spec.labels and not g.labelled]
+    if not any(spec.role != "text" and not spec.ramp for spec in bare):
+        return ""
+    if any(spec.shaded and spec.values is not None for spec in bare):
+        return "Where cells are too small for digits, a stronger colour is a larger number."
+    return "The cells are too small for digits."
+
+
+def fit(
+    boxes: Iterable[LayoutBox],
+    page: Page,
+    note: str = "",
+    largest: int = 56,
+    ample: float = 28,
+    grows: bool = True,
+) -> Layout:
     """The best of some arrangements, with a note beneath it."""
-    arrangements, room = list(boxes), width - 2 * _MARGIN
+    arrangements, room = list(boxes), page.width - 2 * _MARGIN
     lines = lettering.wrap(note, _NOTE_SIZE, room) if note else []
-    footer = len(lines) * _NOTE_LINE + 8 if lines else 0
-    tallest = min(480.0, width + 60) - 2 * _MARGIN - min(footer, 2 * _NOTE_LINE)
-    best, scale = _best(arrangements, (room, tallest), largest)
-    # Where titles and kernels take most of the height, a little more of it helps a lot.
-    while scale < LEGIBLE and tallest < 4000:
+    tallest = page.height - 2 * _MARGIN - _footer(lines if page.aspect else lines[:2])
+    ample = math.inf if page.aspect else ample
+    best, scale = _best(arrangements, (room, tallest), largest, ample)
+    # Where titles and kernels take most of the height, a little more of it helps a lot. A phone
+    # scrolls, so there any height is worth having digits.
+    while grows and scale < LEGIBLE and tallest < 4000:
         tallest *= 1.3
-        taller = _best(arrangements, (room, tallest), largest)
-        if taller[1] < 1.7 * scale:
+        taller = _best(arrangements, (room, tallest), largest, ample)
+        brings_digits = page.narrow and not page.aspect and taller[1] >= LEGIBLE
+        if taller[1] < 1.7 * scale and not brings_digits:
             break
         best, scale = taller
     if not scale:  # titles alone are wider than the page, which then has to grow
-        best, scale = min(arrangements, key=lambda box: box.size(0.1)[0]), 0.1
-    return Layout(best, scale, width, lines)
+        best, scale = min(arrangements, key=lambda box: box.size(_SCALES[-1])[0]), _SCALES[-1]
+    return Layout(best, scale, page, note)

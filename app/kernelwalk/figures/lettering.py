@@ -12,6 +12,7 @@ from pathlib import Path
 
 import font_source_sans_pro
 
+TERM_DIGITS = 4
 INPUT, KERNEL, OUTPUT, MUTED, PLAIN = "\x01", "\x02", "\x03", "\x04", "\x05"
 INKS = {INPUT: "input", KERNEL: "kernel", OUTPUT: "output", MUTED: "muted", PLAIN: "text"}
 FONT_FILES: dict[bool, str] = {
@@ -55,11 +56,11 @@ def lefts(text: str, start: float, size: float, bold: bool) -> Iterator[float]:
 
 
 def wrap(text: str, size: float, room: float) -> list[str]:
-    """Break at spaces. Each line starts in the ink that the one before it ended in."""
+    """Break at spaces, but not inside a size. Each line starts in the last one's ink."""
     if width(text, size) <= room:
         return [text]
     lines, used, ink = [""], 0.0, ""
-    for word in text.split(" "):
+    for word in re.split("(?<!×) (?!×)", text):
         needed = width(word + " ", size)
         if lines[-1] and used + needed > room:
             ink = (_INK.findall(lines[-1]) or [""])[-1]
@@ -82,18 +83,24 @@ def format_cell(value: float) -> str:
     return _signed(f"{value:.0f}" if 1000 <= abs(value) < 1e5 else f"{value:.3g}")
 
 
-@lru_cache(maxsize=4096)
 def is_short(value: float) -> bool:
-    """Whether `format_term` writes this number without rounding it, a float's last bits aside."""
-    return abs(value) < 1e9 and abs(round(value, 4) - value) <= abs(value) * 1e-12
+    """Whether a number has at most ten digits or is whole, a float's last bits aside."""
+    return (abs(value) < 1e15 and value % 1 == 0) or float(f"{value:.10g}") == float(
+        f"{value:.14g}"
+    )
+
+
+def rounded(value: float, digits: int = TERM_DIGITS, always: bool = False) -> str:
+    """To some significant digits, though never left of the point; a short number in full."""
+    if is_short(value) and not always:
+        return f"{value + 0.0:.0f}" if value % 1 == 0 and abs(value) < 1e15 else f"{value:.10g}"
+    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e9 else f"{value:.{digits}g}"
 
 
 @lru_cache(maxsize=4096)
-def format_term(value: float) -> str:
-    """For a sum: in full where that is short, and else to four digits."""
-    if is_short(value):
-        return _signed(f"{value + 0.0:.4f}".rstrip("0").rstrip("."))
-    return _signed(f"{value:.4g}")
+def format_term(value: float, digits: int = TERM_DIGITS) -> str:
+    """For a sum."""
+    return _signed(rounded(value, digits))
 
 
 def factor(text: str) -> str:

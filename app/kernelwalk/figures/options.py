@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from kernelwalk.core import limits
-from kernelwalk.figures.layout import FULL_WIDTH, NARROWEST
+from kernelwalk.figures.layout import FULL_WIDTH, NARROWEST, Page
 from kernelwalk.figures.theme import Theme
 from kernelwalk.spec.arrays import Values
 from kernelwalk.spec.base import Name, Spec
@@ -86,7 +86,15 @@ class Look(Spec):
 
     @property
     def layout_width(self) -> int:
-        return min(max(self.width or FULL_WIDTH, NARROWEST), FULL_WIDTH)
+        """A canvas of any aspect has the same area, so text takes the same share of it."""
+        full = round(FULL_WIDTH * (self.ratio or 1) ** 0.5)
+        return max(
+            min(self.width, full) if self.width and self.width < FULL_WIDTH else full, NARROWEST
+        )
+
+    @property
+    def page(self) -> Page:
+        return Page(self.layout_width, self.ratio, self.caption is not False)
 
 
 class FigureSpec(Look, LayerSpec):
@@ -97,6 +105,15 @@ class FigureSpec(Look, LayerSpec):
     shading: Annotated[Shading, Name] = Field(
         "heat",
         description="Cells too small for digits become a heat map, or a grey or RGB picture.",
+    )
+    first_channel: Annotated[int, Field(ge=1, le=limits.SIZE.most)] | None = described(
+        "The first input channel to draw, counted from 1 as in the figure."
+    )
+    first_filter: Annotated[int, Field(ge=1, le=limits.SIZE.most)] | None = described(
+        "The first filter, or output channel, to draw, counted from 1."
+    )
+    only: Annotated[Literal["output"], Name] | None = described(
+        "output gives the output alone as a picture, with a pixel to a cell."
     )
     dy: Values | None = described("The gradient at the output, for the backward view.")
     adjust: Adjust | None = described(

@@ -1,7 +1,10 @@
 """A grid at rest: tiles and digits while its cells are large enough, and shades after that."""
 
+from itertools import islice
+
 import numpy as np
 
+from kernelwalk.core.plan import ceil_div
 from kernelwalk.core.windows import Bools, Floats
 from kernelwalk.figures import heat, lettering
 from kernelwalk.figures.grid import Grid
@@ -10,6 +13,8 @@ from kernelwalk.figures.scene import Backdrop, Item, Mark, Picture, Point, Text
 from kernelwalk.figures.theme import LEVELS
 
 _WITHOUT_VALUE = ("padding", "inserted", "blank", "cover")
+LONGEST_SIDE = 640
+"""Pixels of a grid's picture."""
 _QUIET = ("padding", "inserted", "copy")
 
 
@@ -74,8 +79,10 @@ def _tile(grid: Grid, onto: Backdrop, kinds: dict[str, Bools]) -> None:
 
 def _picture(grid: Grid, values: Floats, onto: Backdrop) -> None:
     spec, rows, cols = grid.spec, grid.rows, grid.cols
-    absent = _valueless(grid) if spec.kinds and values.shape == spec.shape else None
-    bitmaps = heat.shade(values, spec.ramp or spec.role, absent)
+    shown = [slice(None), *(slice(None, None, ceil_div(n, LONGEST_SIDE)) for n in values.shape[1:])]
+    absent = [mask for style, mask in spec.kinds.items() if style in _WITHOUT_VALUE]
+    hidden = np.logical_or.reduce(absent)[*shown] if absent else None
+    bitmaps = heat.shade(values[*shown], spec.ramp or spec.role, hidden)
     across = ((cols - 1) * grid.stride + grid.width, 0)
     down = (-rows * grid.shear, rows * grid.height)
     unused = spec.kinds.get("cover")
@@ -86,13 +93,12 @@ def _picture(grid: Grid, values: Floats, onto: Backdrop) -> None:
 
 
 def _plane_names(grid: Grid) -> list[Item]:
-    names, oblique = grid.spec.plane_names, grid.spec.oblique
-    if not names or grid.planes == 1 or not (grid.heading or oblique):
-        return []
-    room = grid.rows * grid.shear - 8 if oblique else grid.cols * grid.width
-    strings = []
-    for plane, (x, y) in enumerate(grid.corners):
-        fitting = (n for n in names(plane) if lettering.width(n, PLANE_NAME_SIZE) <= room)
-        if name := next(fitting, ""):
-            strings.append((name, x - 10, y + 9) if oblique else (name, x + 1, y - 4))
-    return [Text(strings, PLANE_NAME_SIZE, "muted", False, "end" if oblique else "start", True)]
+    names, room, strings = grid.spec.plane_names, grid.cols * grid.width, []
+    for plane, (x, y) in enumerate(grid.corners if grid.heading else ()):
+        fitting = (
+            (n for n in names(plane) if lettering.width(n, PLANE_NAME_SIZE) <= room)
+            if names
+            else ()
+        )
+        strings += [(name, x + 1, y - 4) for name in islice(fitting, 1)]
+    return [Text(strings, PLANE_NAME_SIZE, "muted", False, "start", True)]

@@ -36,6 +36,12 @@ class Text(NamedTuple):
         share = {"start": 0, "middle": 0.5, "end": 1}[self.anchor]
         return x - share * lettering.width(string, self.size, self.bold)
 
+    def box(self, string: str, x: float, y: float) -> tuple[Point, Point]:
+        """The top left and the bottom right of a string's ink, near enough."""
+        left = self.left_of(string, x)
+        right = left + lettering.width(string, self.size, self.bold)
+        return (left, y - 0.68 * self.size), (right, y + 0.05 * self.size)
+
 
 class Picture(NamedTuple):
     """An image stretched over the parallelogram that two sides span from a corner."""
@@ -88,13 +94,15 @@ class Target(NamedTuple):
 
     name: str
     corners: Sequence[Point]
-    """Of each of its planes."""
+    """Of each of its planes. Where they overlap, later ones are in front."""
     rows: int
     cols: int
     cell_width: float
     down: Point
     overlay: Pointer | None = None
     """None where its cells are the steps themselves."""
+    rise: float = 0
+    """How far each column sits above the one before, on the side of a block."""
 
     @property
     def cells(self) -> int:

@@ -17,10 +17,26 @@ _COLOURS = {
     "kernel": ("#a85f00", "#ffc266"),
     "kernel-fill": ("#ffdf9e", "#664512"),
     "kernel-edge": ("#e2a43e", "#b9832b"),
+    "weight": ("#854a00", "#ffd699"),
     "beam": ("#f5a623", "#ffb94d"),
     "output": ("#0b7a5e", "#62dbb3"),
     "output-fill": ("#d3f2e6", "#143f36"),
     "output-edge": ("#84cdb3", "#2c7a65"),
+    "input-front": ("#b9d4f8", "#162a48"),
+    "input-top": ("#eef5fe", "#2a4a79"),
+    "kernel-front": ("#f4b23f", "#b87818"),
+    "kernel-side": ("#ffd175", "#e09c2e"),
+    "kernel-top": ("#ffe9ba", "#ffc766"),
+    "idle-front": ("#fbe6bd", "#3a2d18"),
+    "idle-side": ("#fdf0d5", "#46361b"),
+    "idle-top": ("#fff9ec", "#564220"),
+    "idle-edge": ("#dcb56e", "#977233"),
+    "window-edge": ("#8f5000", "#ffe2ab"),
+    "output-front": ("#a3dfc9", "#10322b"),
+    "output-top": ("#ebfaf4", "#1e5a4c"),
+    "channel-red": ("#f3a09a", "#a5443f"),
+    "channel-green": ("#9fd9a0", "#3b8a48"),
+    "channel-blue": ("#9dbdf7", "#3c62b8"),
 }
 PALETTES: dict[Theme, Palette] = {
     "light": {name: pair[0] for name, pair in _COLOURS.items()},
@@ -64,7 +80,23 @@ STYLES: dict[str, Style] = {
     "window": Style("kernel-fill", "kernel-edge", glides=True),
     "frame": Style(stroke="kernel", width=2.2, glides=True),
     "beam": Style("beam", opacity=0.14, glides=True),
-    "cone": Style("beam", "kernel-edge", 0.8, opacity=0.14, glides=True),
+    "cone": Style("beam", opacity=0.16, glides=True),
+    "ray": Style(stroke="kernel-edge", glides=True),
+    "broken-ray": Style(stroke="kernel-edge"),
+    "hidden-ray": Style(stroke="kernel-edge", width=0.9, dashed=True),
+    "shell": Style("blank"),
+    "empty": Style("paper"),
+    "ghost": Style("output-fill", "output-edge", 0.9, opacity=0.3, dashed=True),
+    "ghost-side": Style(stroke="output-edge", width=0.9, dashed=True),
+    "picked": Style("output", "paper", 0.8),
+    "input-picked": Style("input", "paper", 0.8),
+    "input-lit": Style("input", "input", opacity=0.3),
+    "input-hidden": Style(stroke="input-edge", dashed=True),
+    "input-rule": Style(stroke="input-edge", width=0.6),
+    "output-rule": Style(stroke="output-edge", width=0.6),
+    "idle-rule": Style(stroke="idle-edge", width=0.4),
+    "kernel-rule": Style(stroke="window-edge", width=0.4),
+    "window-rule": Style(stroke="window-edge", width=0.4, glides=True),
     "ribbon": Style("beam", opacity=0.24),
     "bypass": Style(stroke="kernel", dashed=True),
     "traced": Style("beam"),
@@ -78,3 +110,12 @@ for _role in ("input", "kernel", "output"):
     STYLES[f"{_role}-solid"] = Style(_role, _role)
     for _level in range(LEVELS):
         STYLES[f"{_role}-{_level}"] = Style(_role, f"{_role}-edge", opacity=0.08 + _level * 0.1)
+for _face in ("front", "top", "side"):
+    for _role in ("input", "output"):
+        STYLES[f"{_role}-{_face}"] = Style(f"{_role}-{_face}".replace("side", "fill"), _role)
+        STYLES[f"{_role}-outline"] = Style(stroke=_role, width=1.2)
+    STYLES[f"idle-{_face}"] = Style(f"idle-{_face}", "idle-edge", 0.8)
+    STYLES[f"kernel-{_face}"] = Style(f"kernel-{_face}", "window-edge", 1.2)
+    STYLES[f"window-{_face}"] = STYLES[f"kernel-{_face}"]._replace(glides=True)
+for _colour in ("red", "green", "blue"):
+    STYLES[f"channel-{_colour}"] = Style(f"channel-{_colour}", "input", 0.6)

@@ -1,12 +1,14 @@
 """A layer's numbers: the sizes that they imply, and their place in the fixed layout."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from math import prod
 
 import numpy as np
 
-from kernelwalk.core import samples, windows
+from kernelwalk.core import limits, samples
 from kernelwalk.core.errors import InputError
+from kernelwalk.core.lazy_array import LazyArray, Pattern, Stored
+from kernelwalk.core.lazy_tensors import LazyTensors
 from kernelwalk.core.plan import Plan, Sizes, times
 from kernelwalk.core.values import Tensors
 from kernelwalk.core.windows import Floats
@@ -126,34 +128,42 @@ def check_shapes(spec: LayerSpec, plan: Plan) -> None:
 
 
 def _channels_first(
-    values: Floats | str | None, shape: Sizes, field: str, default: Callable[[Sizes], Floats]
-) -> Floats:
+    values: Floats | str | None, shape: Sizes, field: str, default: Pattern
+) -> LazyArray:
     if isinstance(values, np.ndarray):
-        return shaped(_along_length(values, shape[1:]), shape, field, "channels first")
-    return (samples.NAMED_INPUTS[values] if values else default)(shape)
+        return Stored(shaped(_along_length(values, shape[1:]), shape, field, "channels first"))
+    return LazyArray(shape, samples.NAMED_INPUTS[values] if values else default)
+
+
+def _repeated(values: Floats, shape: Sizes) -> LazyArray:
+    return Stored(values if values.shape == shape else np.broadcast_to(values, shape))
+
+
+def lazy_tensors(spec: LayerSpec, plan: Plan, dy: Floats | str | None = None) -> LazyTensors:
+    """Checks the shapes of the user's numbers, and makes none of its own yet."""
+    x = _channels_first(spec.x, plan.x_shape, "x", samples.default_x)
+    w = bias = None
+    if plan.weighted:
+        limits.CELLS.check(prod(plan.kernel), "kernel")
+        if spec.w is None:
+            w = LazyArray(plan.w_shape, samples.default_w)
+        elif isinstance(spec.w, str):
+            w = _repeated(samples.NAMED_KERNELS[spec.w](plan.kernel), plan.w_shape)
+        else:
+            w = _repeated(_weights(spec.w, plan), plan.w_shape)
+        if (given := _given(spec.bias)) is not None:
+            bias = _repeated(_bias(given, plan), (plan.out_channels,))
+        elif plan.has_bias:
+            bias = LazyArray((plan.out_channels,), samples.default_bias)
+    return LazyTensors(
+        plan, x, w, bias, _channels_first(dy, plan.y_shape, "dy", samples.default_dy)
+    )
 
 
 def tensors(spec: LayerSpec, plan: Plan) -> Tensors:
-    windows.check_size(plan)
-    x = _channels_first(spec.x, plan.x_shape, "x", samples.default_x)
-    if not plan.weighted:
-        return Tensors(plan, x)
-    if spec.w is None:
-        w = samples.default_w(plan.w_shape)
-    elif isinstance(spec.w, str):
-        w = samples.NAMED_KERNELS[spec.w](plan.kernel)
-    else:
-        w = _weights(spec.w, plan)
-    if w.shape != plan.w_shape:
-        w = np.broadcast_to(w, plan.w_shape).copy()
-    bias = None
-    if (given := _given(spec.bias)) is not None:
-        bias = np.broadcast_to(_bias(given, plan), plan.out_channels)
-    elif plan.has_bias:
-        bias = samples.default_bias((plan.out_channels,))
-    return Tensors(plan, x, w, bias)
+    return lazy_tensors(spec, plan).whole
 
 
 def with_dy(numbers: Tensors, dy: Floats | str | None) -> Tensors:
     filled = _channels_first(dy, numbers.plan.y_shape, "dy", samples.default_dy)
-    return Tensors(numbers.plan, numbers.x, numbers.w, numbers.bias, filled)
+    return replace(numbers, dy=filled.whole)

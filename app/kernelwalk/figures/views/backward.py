@@ -5,24 +5,34 @@ from dataclasses import replace
 import numpy as np
 
 from kernelwalk.core import matrix
+from kernelwalk.core.lazy_array import Stored
 from kernelwalk.figures import lettering
 from kernelwalk.figures.grid import Grid
 from kernelwalk.figures.grid_spec import MOST_TILES
 from kernelwalk.figures.layout import Column, Row, Sheet, Sign, fit
-from kernelwalk.figures.lettering import INPUT, KERNEL, MUTED, OUTPUT, PLAIN, factor, format_term
+from kernelwalk.figures.lettering import (
+    INPUT,
+    KERNEL,
+    MUTED,
+    OUTPUT,
+    PLAIN,
+    TERM_DIGITS,
+    factor,
+    format_term,
+)
+from kernelwalk.figures.rounding import total
 from kernelwalk.figures.scene import Item, Overlay, Scene
-from kernelwalk.figures.views.shared import grids, legend, naming, pointing
+from kernelwalk.figures.views.shared import grids, legend, pointing
 from kernelwalk.figures.views.shared.context import ViewContext
 from kernelwalk.figures.views.shared.running_sums import MOST_TRACKED, RUNNING_EMS, RunningSums
-from kernelwalk.figures.views.shared.sums import MOST_TERMS, PLUS
+from kernelwalk.figures.views.shared.sums import MOST_TERMS, PLUS, equals
 
 
 class Backward:
     def __init__(self, context: ViewContext) -> None:
-        self.context, self.index, self.tensors = context, context.index, context.tensors
-        plan, index, tensors = context.plan, context.index, context.tensors
-        self.dy_name = naming.indexed("dy", plan.y_shape)
-        self.dx_name = naming.indexed("dx", plan.x_shape)
+        self.context, self.index, self.names = context, context.index, context.names
+        plan, index = context.plan, context.index
+        self.tensors = tensors = replace(context.tensors, dy=context.numbers.dy.whole)
         self.table = index.weight_table(plan.windows_flip)
         self.sheet = self._lay_out()
         self.dy, self.dx, self.x = (self.sheet.grids[name] for name in ("dy", "dx", "input"))
@@ -32,20 +42,23 @@ class Backward:
         if terms <= MOST_TRACKED and self.dx.count <= MOST_TILES:
             back = matrix.sparse(tensors, transpose=True)
             self.running = RunningSums(back, tensors.dy, self.dx.count, index.steps)
+            self._symbols = self.names.in_matrix(back) if context.symbols else []
 
     def _lay_out(self) -> Sheet:
         context, plan, tensors = self.context, self.context.plan, self.tensors
         arriving = tensors.dy.reshape(-1, *self.index.output)
-        leaving = tensors.dx.reshape(-1, *self.index.input)
-        dy_grid = grids.channels(context, "dy", "output", arriving, self.dy_name)
-        dx_grid = grids.channels(context, "dx", "input", leaving, self.dx_name)
+        leaving = tensors.readable("dx").reshape(-1, *self.index.input)
+        dy_grid = grids.channels(context, "dy", "output", arriving, self.names.dy)
+        dx_grid = grids.channels(context, "dx", "input", leaving, self.names.dx)
         dx_grid = replace(grids.widened(dx_grid, RUNNING_EMS), fills_in=True)
         dy = grids.panel(context, dy_grid, "dy", plan.output)
         dx = grids.panel(context, dx_grid, "dx", plan.input)
         x = grids.panel(context, grids.padded_input(context), "x", plan.input)
-        if tensors.w is not None and tensors.dw is not None:
-            w_grid = grids.kernel(context, self.table, tensors.w)
-            dw_grid = grids.widened(grids.kernel(context, self.table, tensors.dw, "d"), RUNNING_EMS)
+        if context.numbers.w:
+            w_grid = grids.kernel(context, self.table, context.numbers.w)
+            dw_grid = grids.widened(
+                grids.kernel(context, self.table, Stored(tensors.readable("dw")), "d"), RUNNING_EMS
+            )
             w = grids.kernel_panel(context, w_grid, "w", plan.windows_flip)
             dw = grids.kernel_panel(
                 context, replace(dw_grid, fills_in=True), "dw", plan.windows_flip
@@ -54,23 +67,25 @@ class Backward:
             to_kernel = Row(Sign("×"), x, Sign("→", "add"), dw, gap=8)
             both = Column(to_input, to_kernel, align=0)
             arrangements = [Row(dy, both, gap=8), Column(dy, to_input, to_kernel, gap=4)]
-            note = "Each dy adds to dx through the kernel, and to dw through its window of x"
+            note = (
+                "dy is the gradient at the output. Times the kernel it adds to dx, and times its "
+            )
+            note += "window of x it adds to dw."
         else:
             back = Row(dy, Sign("→", "route" if plan.takes_max else "share"), dx)
             arrangements = [Row(x, back, gap=30), Column(x, back), Column(Row(x, dy, gap=20), dx)]
-            fate = "goes to the winner of" if plan.takes_max else "is shared evenly over"
-            note = f"Each dy {fate} its window"
-        return fit(arrangements, context.width, legend.note(context, note), 40).place()
+            fate = "goes to the largest cell of" if plan.takes_max else "is shared evenly over"
+            note = f"dy is the gradient at the output. Each of its cells {fate} its window."
+        return fit(arrangements, context.page, legend.note(context, note), 40).place()
 
-    def _dy_factor(self, output: int) -> str:
+    def _dy_factor(self, output: int, digits: int = TERM_DIGITS) -> str:
         value = self.tensors.dy.item(output)
-        return self.dy_name(output) if self.context.symbols else factor(format_term(value))
+        return self.names.dy(output) if self.context.symbols else factor(format_term(value, digits))
 
     def _dw_so_far(self, dw: Grid, step: int) -> tuple[list[Item], list[Item]]:
         index, table, dy = self.index, self.table, self.tensors.dy.copy()
         dy.ravel()[step + 1 :] = 0
-        so_far = replace(self.tensors, dy=dy).dw
-        assert so_far is not None
+        so_far = replace(self.tensors, dy=dy).readable("dw")
         started = np.arange(index.shown_out)[:, None] <= step // index.positions
         cells = np.flatnonzero((table >= 0) & started).tolist()
         texts = dw.write((n, lettering.format_cell(so_far.item(table.item(n)))) for n in cells)
@@ -92,10 +107,10 @@ class Backward:
         else:
             hot = self.dx.cell(source)
             above += self.x.solid(winner)
-            fate = f"goes to the winner, {INPUT}{self.dx_name(source)}"
+            fate = f"goes to {INPUT}{self.names.dx(source)}{PLAIN}, whose x was the largest"
         below: list[Item] = [self.dx.tiles("kernel", hot)]
         if running := self.running:
-            text = (lambda cell, _: self.dx_name(cell)) if context.symbols else running.number
+            text = (lambda cell, _: self.names.dx(cell)) if context.symbols else running.number
             below, texts = running.draw(self.dx, output, hot, text)
             above += texts
             if self.dw and self.dw.labelled and not context.symbols:
@@ -106,22 +121,30 @@ class Backward:
                 grid.frame("kernel-ring", index.filter_of(output)) for grid in (self.w, self.dw)
             ]
         below.append(self.x.tiles("window", window))
-        caption = f"{OUTPUT}{context.sums.named(self.dy_name(output), value)}{PLAIN} {fate}"
-        return Overlay(below, above + self.dy.solid(output), caption, ("dy", output, value))
+        caption = f"{OUTPUT}{context.sums.named(self.names.dy(output), value)}{PLAIN} {fate}"
+        return Overlay(
+            below,
+            above + self.dy.solid(output),
+            caption,
+            ("dy", context.numbers.dy.origin(output), value),
+        )
 
     def point_at_dx(self, cell: int) -> Overlay:
         context, running = self.context, self.running
-        above, caption = self.dy.touch(self.index.fed_by(cell)[0]), INPUT + self.dx_name(cell)
+        above, caption = self.dy.touch(self.index.fed_by(cell)[0]), INPUT + self.names.dx(cell)
+        result = total([[self.tensors.readable("dx").item(cell)]])
         if running and len(entries := running.entries(cell, self.index.steps)) <= MOST_TERMS:
+            pairs = [(running.columns[n], running.matrix.values.item(n)) for n in entries]
+            result = total([(self.tensors.dy.item(source), value) for source, value in pairs])
             above, terms = [], []
-            for n in entries:
-                source, value = running.columns[n], running.matrix.values.item(n)
-                weight = running.matrix.symbols[n] if context.symbols else format_term(value)
-                terms.append(f"{OUTPUT}{self._dy_factor(source)}·{KERNEL}{factor(weight)}")
+            for n, (source, value) in zip(entries, pairs, strict=True):
+                weight = self._symbols[n] if context.symbols else format_term(value, result.digits)
+                terms.append(
+                    f"{OUTPUT}{self._dy_factor(source, result.digits)}·{KERNEL}{factor(weight)}"
+                )
                 above += self.dy.touch(self.dy.cell(source)) if source < self.dy.count else []
             caption += f"{PLAIN} = " + (PLUS.join(terms) or f"{MUTED}0 (nothing flows here)")
-        if not context.symbols:
-            caption += context.sums.equals(self.tensors.dx.item(cell), INPUT)
+        caption += "" if context.symbols else equals(result, INPUT)
         return Overlay([], above + self.dx.solid(cell), caption)
 
     def point_at_dw(self, flat: int) -> Overlay:
@@ -130,7 +153,7 @@ class Backward:
         if weight < 0 or self.tensors.dw is None:
             return overlay
         name = self.context.sums.named(
-            "d" + matrix.weight_symbol(weight), self.tensors.dw.item(weight)
+            "d" + self.names.w(weight), self.tensors.readable("dw").item(weight)
         )
         how = (
             f"the sum of each marked {INPUT}input{PLAIN} times the {OUTPUT}dy{PLAIN} of its window"

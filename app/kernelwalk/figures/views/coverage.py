@@ -12,7 +12,7 @@ from kernelwalk.figures.layout import Column, Panel, Row, fit
 from kernelwalk.figures.lettering import INPUT, OUTPUT, PLAIN
 from kernelwalk.figures.painting import shades
 from kernelwalk.figures.scene import Overlay, Scene
-from kernelwalk.figures.views.shared import naming
+from kernelwalk.figures.views.shared import legend, naming
 from kernelwalk.figures.views.shared.context import ViewContext
 from kernelwalk.figures.views.shared.tour import toured
 
@@ -35,23 +35,25 @@ def _how_many(counts: windows.Ints, noun: str) -> str:
 def coverage(context: ViewContext) -> Scene:
     plan, index = context.plan, context.index
     reads, reaches = (windows.outer([axis.coverage[n] for axis in index.axes]) for n in (0, 1))
-    before = _panel(context, reads, "input", "outputs that read it")
-    after = _panel(context, reaches, "output", "inputs that reach it")
-    findings = [f"Each input feeds {_how_many(reads, 'output')}"]
-    findings.append(f"each output sees {_how_many(reaches, 'real input')}")
+    before = _panel(context, reads, "input", "times each is read")
+    after = _panel(context, reaches, "output", "inputs each one sees")
+    findings = [f"Each input is read by {_how_many(reads, 'output')}."]
+    findings.append(f"Each output sees {_how_many(reaches, 'input')}, padding aside.")
     if unread := int((reads == 0).sum()):
-        findings.append(f"never read: {counted(unread, 'input')}")
-    if max(plan.in_channels, plan.out_channels) > 1:
-        findings.append("counted for one pair of channels")
+        findings.append(f"No window reads the {counted(unread, 'hatched cell')}.")
+    if max(context.layer.in_channels, context.layer.out_channels) > 1:
+        findings.append("The counts are for one channel and one filter.")
     arrangements = [Row(before, after, gap=32), Column(before, after, gap=14)]
-    sheet = fit(arrangements, context.width, " · ".join(findings), 46).place()
+    sheet = fit(
+        arrangements, context.page, " ".join(findings + legend.about_excerpt(context)), 46
+    ).place()
     source, result = sheet.grids["input"], sheet.grids["output"]
     y_name, x_name = naming.indexed("y", (1, *plan.output)), naming.indexed("x", (1, *plan.input))
 
     def step(output: int) -> Overlay:
         cells = index.input_cells(output)
         cells = cells._replace(planes=[z for z in cells.planes if z < source.planes])
-        seen = counted(reaches.item(output), "real input")
+        seen = counted(reaches.item(output), "input")
         caption = f"{OUTPUT}{y_name(output)}{PLAIN} sees {INPUT}{seen}"
         return Overlay([], [source.tiles("kernel-ring", cells), *result.solid(output)], caption)
 
@@ -63,5 +65,5 @@ def coverage(context: ViewContext) -> Scene:
         return Overlay([], [result.tiles("kernel-ring", cells), *source.solid(flat)], caption)
 
     targets = [result.target(), source.target(point_at_input)]
-    scene = context.scene(sheet, ", and ".join(findings[:2]) + ".", step, targets)
+    scene = context.scene(sheet, " ".join(findings[:2]), step, targets)
     return toured(scene, 1, index.output)

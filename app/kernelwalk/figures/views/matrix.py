@@ -27,13 +27,14 @@ def _columns(index: LayerIndex, output: int) -> list[int]:
     shape = [len(span) for span in window]
     if index.plan.takes_max:
         flats = [] if (winner := index.winner(output)) is None else [winner]
-    elif prod(shape) <= _MOST_MARKED:
-        flats = index.padded_flats(output)
-    else:
-        taps = np.unravel_index(np.linspace(0, prod(shape) - 1, _MOST_MARKED).astype(int), shape)
-        cells = [span.start + tap * span.step for span, tap in zip(window, taps, strict=True)]
-        flats = np.ravel_multi_index(cells, index.padded.shape).tolist()
-    return sorted({source for flat in flats if (source := index.source(flat)) is not None})
+        return [source for flat in flats if (source := index.source(flat)) is not None]
+    count = min(prod(shape), _MOST_MARKED)
+    taps = np.unravel_index(np.arange(count) * prod(shape) // count, shape)
+    columns, *cells = (span.start + tap * span.step for span, tap in zip(window, taps, strict=True))
+    real = np.ones(count, bool)
+    for axis, size, at in zip(index.axes, index.input, cells, strict=True):
+        columns, real = columns * size + axis.source[at], real & (axis.source[at] < size)
+    return list(np.unique(columns[real]).tolist())
 
 
 def _matrix_grid(context: ViewContext, rows: int, cols: int) -> tuple[GridSpec, str]:
@@ -44,7 +45,7 @@ def _matrix_grid(context: ViewContext, rows: int, cols: int) -> tuple[GridSpec, 
         for line in range(height):
             used = _columns(context.index, line * rows // height)
             pattern[0, line, [col * width // cols for col in used]] = 1
-        return replace(grid, values=pattern), "pattern of non-zeros"
+        return replace(grid, values=pattern), "non-zeros in colour"
     entries, zero = sparse(context.tensors), np.ones(grid.shape, bool)
     flats = (entries.rows * cols + entries.cols).tolist()
     zero.flat[flats] = False
@@ -53,11 +54,15 @@ def _matrix_grid(context: ViewContext, rows: int, cols: int) -> tuple[GridSpec, 
     )
     if grid.kinds and context.spec.labels != "none":
         exact = context.symbols or not context.plan.weighted
-        texts = entries.symbols if exact else map(lettering.format_cell, entries.values.tolist())
+        texts = (
+            context.names.in_matrix(entries)
+            if exact
+            else map(lettering.format_cell, entries.values.tolist())
+        )
         cells = dict(zip(flats, (text.replace(" ", "") for text in texts), strict=True))
         widest = max(map(lettering.width, set(cells.values())), default=1)
         grid = replace(grid, labels=Labels(lambda flat: cells.get(flat, ""), widest))
-    return grid, f"{len(flats):,} entries"
+    return grid, f"{len(flats):,} in use"
 
 
 def _small_maps(context: ViewContext) -> list[Panel]:
@@ -67,7 +72,7 @@ def _small_maps(context: ViewContext) -> list[Panel]:
     piled = (index.shown_in, index.shown_out) if plan.rank == 3 else (1, 1)
     down = max(source.shape[1] * piled[0], result.shape[1] * piled[1])
     across = sum(grid.shape[0] * grid.shape[2] for grid in (source, result))
-    side = min(16, 110 / down, (context.width - 140) / 1.4 / across)
+    side = min(16, 110 / down, (context.page.width - 140) / 1.4 / across)
     return [
         grids.panel(context, replace(grid, labels=None, least=side, most=side), name, size, True)
         for grid, name, size in ((source, "Input", plan.input), (result, "Output", plan.output))
@@ -75,20 +80,21 @@ def _small_maps(context: ViewContext) -> list[Panel]:
 
 
 def _lay_out(context: ViewContext) -> Sheet:
-    plan, x, y = context.plan, context.tensors.x.ravel(), context.tensors.y.ravel()
+    plan, x, y = context.plan, context.tensors.x.ravel(), context.tensors.readable("y").ravel()
     big, filled = _matrix_grid(context, y.size, x.size)
-    x_labels = grids.labels(context, x, context.sums.x_name)
-    y_labels = grids.labels(context, y, context.sums.y_name)
+    x_labels = grids.labels(context, x, context.names.x)
+    y_labels = grids.labels(context, y, context.names.y)
     x_column = GridSpec("x", (1, x.size, 1), "input", x_labels, x[None, :, None])
     x_row = GridSpec("x", (1, 1, x.size), "input", big.labels and x_labels, x[None, None])
     y_column = GridSpec("y", (1, y.size, 1), "output", y_labels, y[None, :, None], fills_in=True)
     if big.labels and x_labels:  # columns of C stand under their x
         widest = max(big.labels.widest, x_labels.widest)
         big, x_row = grids.widened(big, widest), grids.widened(x_row, widest)
-    c_panel = Panel(big, "Cᵀ" if plan.transposed else "C", f"{times([y.size, x.size])}, {filled}")
+    size = times([y.size, x.size]) + ("" if context.page.narrow else f", {filled}")
+    c_panel = Panel(big, "Cᵀ" if plan.transposed else "C", size)
     x_panel, y_panel = Panel(x_column, "x", str(x.size)), Panel(y_column, "y", str(y.size))
     upright = Row(c_panel, Sign("·"), x_panel, Sign("="), y_panel, gap=8)
-    hint = ", laid over the columns that it multiplies" if context.width > 400 else ""
+    hint = ", each above the column that it multiplies" if context.page.width > 400 else ""
     product = Row(c_panel, Sign("=", "·x"), y_panel, gap=8)
     lying = Column(Panel(x_row, "x", f"{x.size}{hint}"), product, gap=4, align=0)
     source, result = _small_maps(context)
@@ -97,15 +103,15 @@ def _lay_out(context: ViewContext) -> Sheet:
     with_column = [Column(over, upright), Row(beside, upright, gap=28)]
     # An upright x as tall as a wide C is long would leave the figure mostly empty.
     wide = x.size > max(2 * y.size, 9)
-    notes = ["Each row holds one window; blank entries are zero"]
+    notes = ["Each row holds the weights of one window, and blank entries are zero."]
     if max(plan.in_channels, plan.out_channels) > 1:
-        notes.append("lines part the channels’ blocks")
+        notes.append("Lines separate the channels.")
     if plan.takes_max:
-        notes.append("a max pool’s matrix depends on x")
+        notes.append("A max pool’s matrix depends on x.")
     if plan.has_bias:
-        notes.append("y includes the bias")
+        notes.append("The bias is added to y afterwards.")
     arrangements = with_row + with_column if wide else with_column + with_row
-    return fit(arrangements, context.width, legend.note(context, *notes), 36).place()
+    return fit(arrangements, context.page, legend.note(context, *notes), 36).place()
 
 
 def matrix(context: ViewContext) -> Scene:

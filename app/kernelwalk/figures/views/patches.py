@@ -1,11 +1,10 @@
 """Each window unrolls into a row, which meets the flattened kernel (im2col)."""
 
 from dataclasses import replace
+from math import prod
 
 import numpy as np
 
-from kernelwalk.core import limits
-from kernelwalk.core.matrix import weight_symbol
 from kernelwalk.core.plan import times
 from kernelwalk.core.windows import Floats
 from kernelwalk.figures.grid import Cells
@@ -21,15 +20,15 @@ _MOST_SHADED = 200_000
 def _patch_panel(context: ViewContext, source: GridSpec) -> Panel:
     index, channels = context.index, range(context.plan.in_channels)
     rows, cols = index.positions, len(channels) * index.taps
-    limits.DRAWN_SIDE.check(cols, "kernel")
-    drawn = min(rows, 400, _MOST_SHADED // cols)
+    drawn = min(rows, 400 if context.numbers.is_small else 100, _MOST_SHADED // cols + 1)
     spans = (index.window(n * rows // drawn)[1:] for n in range(drawn))
     values = np.reshape([index.patch([channels, *span]) for span in spans], (1, drawn, cols))
 
     def name(flat: int) -> str:
-        row, channel, tap = flat // cols, *divmod(flat % cols, index.taps)
+        row, col = divmod(flat, cols)
+        channel, tap = divmod(col, index.taps)
         return context.sums.padded_name(
-            index.padded_flats(row)[tap] + channel * index.padded[0].size
+            index.padded_flats(row)[tap] + channel * prod(index.padded_shape)
         )
 
     labels = grids.labels(context, values, name)
@@ -48,14 +47,14 @@ def _filter_panel(context: ViewContext, w: Floats) -> Panel:
     plan, index = context.plan, context.index
     table = np.full((plan.in_channels, index.taps, index.shown_out), -1)
     for channel in range(index.shown_out):
-        table[plan.channels_read_by(channel), :, channel] = index.weights(
+        table[plan.channels_read_by(channel), :, channel] = context.numbers.weight_flats(
             channel, plan.windows_flip
         )
     flats = table.reshape(1, -1, index.shown_out)
     values = np.where(flats < 0, 0, w.ravel()[flats])
 
     def name(flat: int) -> str:
-        return weight_symbol(flats.item(flat)) if flats.item(flat) >= 0 else "0"
+        return context.names.w(flats.item(flat)) if flats.item(flat) >= 0 else "0"
 
     labels, least = (
         grids.labels(context, values, name, int(flats.argmax())),
@@ -72,10 +71,8 @@ def _lay_out(context: ViewContext) -> Sheet:
         replace(grid, least=min(18, 150 / max(grid.shape[1:]) / grid.shape[0]))
         for grid in (grids.padded_input(context), grids.output(context))
     )
-    y = context.tensors.y.reshape(-1, rows)[:filters].T.copy()[None]
-    labels = grids.labels(
-        context, y, lambda n: context.sums.y_name(n % filters * rows + n // filters)
-    )
+    y = context.tensors.readable("y").reshape(-1, rows)[:filters].T.copy()[None]
+    labels = grids.labels(context, y, lambda n: context.names.y(n % filters * rows + n // filters))
     column = Panel(GridSpec("y", y.shape, "output", labels, y, fills_in=True), "y")
     middle: list[LayoutBox] = [Sign("→", "max" if plan.takes_max else "mean")]
     if w is not None:
@@ -89,9 +86,9 @@ def _lay_out(context: ViewContext) -> Sheet:
         Column(Row(before[1], after[1], gap=28), product),
         Column(before[1], product, after[1]),
     ]
-    zeros = legend.about_padding(context)[0] if plan.transposed else ""
-    shows = "Each window unrolls into a row, and y folds back into the output"
-    return fit(arrangements, context.width, legend.note(context, shows, zeros), 40).place()
+    zeros = legend.inserted_zeros(context) if plan.transposed else ""
+    shows = "Each window is unrolled into a row. The column y is then folded into the output."
+    return fit(arrangements, context.page, legend.note(context, shows, zeros), 40).place()
 
 
 def patches(context: ViewContext) -> Scene:

@@ -1,11 +1,13 @@
 """Each input of a transposed layer stamps a scaled kernel; the stamps add up, and are cropped."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from math import prod
 
 import numpy as np
 
 from kernelwalk.core import matrix, windows
+from kernelwalk.core.lazy_array import Stored
 from kernelwalk.core.plan import Axis, times, uncropped_output
 from kernelwalk.core.values import Tensors
 from kernelwalk.figures import beams, lettering
@@ -54,6 +56,7 @@ class Stamps:
         self.running = None
         if plan.multiply_adds <= MOST_TRACKED and cells <= MOST_TILES:
             self.running = RunningSums(matrix.sparse(self.whole), x, cells, self.stamps)
+            self._symbols = context.names.in_matrix(self.running.matrix) if context.symbols else []
         self.sheet = self._lay_out()
         self.input, self.kernel = self.sheet.grids["input"], self.sheet.grids["kernel"]
         self.output, self.stamp = self.sheet.grids["output"], self.sheet.grids.get("stamp")
@@ -65,15 +68,16 @@ class Stamps:
             return ""
         if not self.context.symbols:
             return running.number(cell, step)
-        entries, name = running.entries(cell, step), self.context.sums.x_name
+        entries, name = running.entries(cell, step), self.context.names.x
         if len(entries) > (3 if self.plan.rank == 1 else 2):
             return f"{len(entries)} terms"
-        return (
-            " + ".join(name(running.columns[n]) + running.matrix.symbols[n] for n in entries) or "0"
-        )
+        return " + ".join(name(running.columns[n]) + self._symbols[n] for n in entries) or "0"
 
     def _canvas_grid(self) -> GridSpec:
-        name, sums = "canvas" if self.finishing else "output", self.whole.y.reshape(-1, *self.size)
+        name, sums = (
+            "canvas" if self.finishing else "output",
+            self.whole.readable("y").reshape(-1, *self.size),
+        )
         grid = grids.widened(grids.channels(self.context, name, "output", sums, str), RUNNING_EMS)
         if self.context.symbols:
             texts = [
@@ -87,7 +91,7 @@ class Stamps:
         context, plan, counts = self.context, self.plan, []
         x = context.tensors.x.reshape(-1, *self.index.input)
         shown = [
-            grids.channels(context, "input", "input", x, context.sums.x_name),
+            grids.channels(context, "input", "input", x, context.names.x),
             self._canvas_grid(),
         ]
         shown += [grids.output(context)] if self.finishing else []
@@ -106,7 +110,7 @@ class Stamps:
             grids.panel(context, *part) for part in zip(shown, names, sizes, strict=False)
         )
         kernel = grids.kernel_panel(
-            context, grids.kernel(context, self.table, self.w), "Kernel", plan.flip
+            context, grids.kernel(context, self.table, Stored(self.w)), "Kernel", plan.flip
         )
         if plan.rank == 1:
             canvas, *result = (replace(panel, title_below=True) for panel in sums)
@@ -116,11 +120,13 @@ class Stamps:
         else:
             arrangements = self._in_rows(source, kernel, sums)
         strides = times([axis.stride for axis in plan.axes])
-        counting = "small numbers count the terms in each sum" if counts else ""
+        counting = "The small numbers count the terms in each sum." if counts else ""
         note = legend.note(
-            context, f"Stamps land a stride ({strides}) apart, and overlaps add up", counting
+            context,
+            f"Stamps land one stride ({strides}) apart, and add up where they overlap.",
+            counting,
         )
-        return fit(arrangements, context.width, note, 46).place()
+        return fit(arrangements, context.page, note, 46).place()
 
     def _in_rows(self, source: Panel, kernel: Panel, sums: list[Panel]) -> list[Column]:
         making: list[LayoutBox] = [source, Sign("×"), kernel]
@@ -142,12 +148,14 @@ class Stamps:
             Column(stacked, *sums),
         ]
 
-    def _products(self, step: int) -> list[str]:
+    def _products(
+        self, step: int, write: Callable[[float], str] = lettering.format_cell
+    ) -> list[str]:
         row = self.table[step // prod(self.index.input)]
         weights, x = row[row >= 0][: _LARGEST_STAMP + 1].tolist(), self.context.tensors.x.item(step)
         if self.context.symbols:
-            return [self.context.sums.x_name(step) + matrix.weight_symbol(n) for n in weights]
-        return [lettering.format_cell(x * self.w.item(n)) for n in weights]
+            return [self.context.names.x(step) + self.context.names.w(n) for n in weights]
+        return [write(x * self.w.item(n)) for n in weights]
 
     def _on_canvas(self, filters: range, layers: range, rows: range, cols: range) -> Cells:
         shown = [f for f in range(self.index.shown_out) if f in filters]
@@ -170,19 +178,25 @@ class Stamps:
         above: list[Item] = [frame]
         if plan.rank == 1 and hot.planes:
             feet = canvas.tiles("", hot) if self.axes[2].dilation > 1 else frame
-            below.append(beams.curtain(self.input.scatter("", [step]), feet))
+            gap = canvas.corners[0][1], self.input.corner(self.input.planes - 1, 1, 0)[1]
+            below.append(beams.curtain(self.input.scatter("", [step]), feet, gap))
         if self.kernel.planes > index.kernel[0]:
             planes = index.kernel_planes(range(channel, channel + 1), plan.filters_reading(channel))
             above.append(self.kernel.frame("frame", planes))
-        products = self._products(step)
         if self.stamp:
-            texts.append(self.stamp.write(enumerate(products)))
+            texts.append(self.stamp.write(enumerate(self._products(step))))
+        products, x = self._products(step, lettering.format_term), self.context.numbers.x
         listed = ", ".join(products[:_MOST_LISTED]) + (
             ", …" if len(products) > _MOST_LISTED else ""
         )
-        scale = f"{INPUT}{factor(self.context.sums.x_text(step))}{PLAIN}"
-        caption = f"{scale} × {KERNEL}kernel{PLAIN} adds {KERNEL}{listed}"
-        edit = ("x", step, self.context.tensors.x.item(step))
+        name = (
+            self.context.names.x(step)
+            if self.context.symbols
+            else lettering.format_term(x.item(step))
+        )
+        scale = f"{INPUT}{factor(name)}{PLAIN}"
+        caption = f"{scale} × {KERNEL}the kernel{PLAIN} stamps {KERNEL}{listed}"
+        edit = ("x", x.origin(step), x.item(step))
         return Overlay(below, above + texts + self.input.solid(step), caption, edit)
 
     def _finish(self, stage: str) -> Overlay:
@@ -228,8 +242,8 @@ class Stamps:
         scene = self.context.scene(
             self.sheet, shows, self.step, [*targets, self.kernel.target(weight)]
         )
-        scene = toured(scene, self.index.shown_in, self.index.input, len(self.finishing))
-        return replace(scene, poster=central(self.index.input))
+        scene = replace(scene, poster=central(self.index.input))
+        return toured(scene, self.index.shown_in, self.index.input, len(self.finishing))
 
 
 def stamp(context: ViewContext) -> Scene:

@@ -13,11 +13,13 @@ from kernelwalk.figures.layout import Apart, Column, Crown, LayoutBox, Panel, Ro
 from kernelwalk.figures.scene import Item, Mark, Overlay, Scene, Text
 from kernelwalk.figures.views.shared import grids, legend, pointing, timeline
 from kernelwalk.figures.views.shared.context import ViewContext
-from kernelwalk.figures.views.shared.lens import lens_for, magnify
+from kernelwalk.figures.views.shared.lens import lens_for, magnify, weight_texts
 from kernelwalk.figures.views.shared.partials import partial_maps
 from kernelwalk.figures.views.shared.tour import across_edges
 
 _ROOM_TO_CENTRE = 520
+_PARTIALS_COST = 4
+"""Partial maps are shown only where cells stay this much larger than digits need."""
 Grids = dict[str, GridSpec]
 
 
@@ -37,20 +39,25 @@ class Walk:
         self.time_steps = timeline.time_steps(self.index) if self.is_timeline else []
         self.table = self.index.weight_table(self.plan.windows_flip)
         for shown in self._choices():
+            boxes, largest = self._arrangements(shown), 56 if oblique else 46
             layout = fit(
-                self._arrangements(shown), context.width, self._note(shown), 56 if oblique else 46
+                boxes, context.page, self._note(shown), largest, grows="partials" not in shown
             )
-            if not shown["input"].labels or shown["input"].is_labelled(layout.scale):
+            spare = _PARTIALS_COST if "partials" in shown else 0
+            if not shown["input"].labels or shown["input"].is_labelled(layout.scale - spare):
                 break
         self.sheet = layout.place()
         self.input, self.output = self.sheet.grids["input"], self.sheet.grids["output"]
         self.kernel = self.sheet.grids.get("kernel")
+        self._digits = (
+            [self.input.label(range(self.input.count))] if oblique and self.input.labelled else []
+        )
         if "numbers" in self.sheet.grids:
             self.sheet.beneath.append(timeline.links(self.index, self.input, self.output))
 
     def _choices(self) -> Iterator[Grids]:
         """What to show, best first. Each gives something up for the input's digits."""
-        context, w, kernel = self.context, self.context.tensors.w, None
+        context, w, kernel = self.context, self.context.numbers.w, None
         source = replace(grids.padded_input(context), oblique=self.oblique)
         result = replace(grids.output(context), oblique=self.oblique)
         if w is not None:
@@ -66,21 +73,21 @@ class Walk:
                 w is not None
                 and source.ramp == "rgb"
                 and self.plan.groups == 3
-                and (w == w[0]).all()
+                and (w.whole == w.whole[0]).all()
             ):
                 kernel = grids.kernel(context, self.table[:1, :1], w)  # one serves all three
         yield _named(source, result, kernel, source.labels and lens_for(context, source.labels))
 
     def _note(self, shown: Grids) -> str:
-        largest = self.context.width / max(shown["input"].shape[1:])
+        largest = self.context.page.width / max(shown["input"].shape[1:])
         notes = legend.about_padding(self.context, hatched=shown["input"].is_tiled(largest))
         if "partials" in shown:
-            bias = ", with its bias," if self.plan.has_bias else ""
-            notes.append(f"each filter’s partial maps add up{bias} to one output")
+            bias = " and its bias" if self.plan.has_bias else ""
+            notes.append(f"A filter’s partial maps{bias} add up to one output channel.")
         elif self.time_steps and timeline.is_causal(self.plan):
-            notes.append("time runs left to right; no output reads a later input")
-        if "lens" in shown and self.context.spec.shading == "heat":
-            notes.append("stronger colours are larger values")
+            notes.append("Time runs from left to right, and no output reads a later input.")
+        if self.index.drawn_output.shape[1:] != self.index.output:
+            notes.append("The maps show an even sample of their cells.")
         return legend.note(self.context, *notes)
 
     def _arrangements(self, shown: Grids) -> Iterator[LayoutBox]:
@@ -95,6 +102,11 @@ class Walk:
         for wide in [False, True] if several and not in_line else [False]:
             source = grids.panel(context, shown["input"], "Input", plan.input, wide)
             result = grids.panel(context, shown["output"], "Output", plan.output, wide)
+            if wide and lens and plan.rank < 3:  # a column for each channel here too
+                lens = replace(lens, across=lens.grid.shape[0])
+                kernel = kernel and replace(
+                    kernel, across=min(self.index.shown_in, kernel.grid.shape[0]), by_column=True
+                )
             if self.oblique or in_line:
                 yield from self._stacked(source, result, kernel, lens)
             elif kernel and (partials := shown.get("partials")):
@@ -107,6 +119,20 @@ class Walk:
                 yield Column(source, *middle, result, gap=6)  # for a phone
             else:
                 yield from self._side_by_side(source, result, kernel, lens)
+                if wide and kernel and plan.rank == 2 and self.index.shown_in > 1 and not lens:
+                    yield from self._as_table(source, shown["output"], kernel)
+
+    def _as_table(self, source: Panel, output: GridSpec, kernel: Panel) -> Iterator[LayoutBox]:
+        """A column for each channel, and under it a row for each filter, which ends in its map."""
+        filters = replace(
+            kernel, grid=replace(kernel.grid, least=0), across=self.index.shown_in, by_column=True
+        )
+        maps = grids.panel(self.context, output, "Output", self.plan.output)
+        wide_maps = replace(maps, across=output.shape[0], detail=times(self.plan.output))
+        yield Column(source, Row(filters, Sign("→"), maps, gap=14), gap=6)
+        source = grids.panel(self.context, source.grid, "Input", self.plan.input)
+        yield Row(source, Sign("⋆"), replace(kernel, grid=filters.grid), Sign("="), maps)
+        yield Row(source, Column(replace(kernel, grid=filters.grid), wide_maps, align=0), align=0)
 
     def _stacked(
         self, source: Panel, result: Panel, kernel: Panel | None, lens: Panel | None
@@ -119,15 +145,13 @@ class Walk:
             yield tower
             return
         if self.oblique:
-            if self.context.width > _ROOM_TO_CENTRE:
+            if self.context.page.width > _ROOM_TO_CENTRE:
                 left = lens if lens and kernel else Space(like=kernel or lens)
                 crown = Row(left, Crown(top, gap, bottom), kernel or lens, gap=10, align=1)
                 yield Column(crown, gap, bottom, gap=0)
             # The input leans to the right, which leaves the top left corner clear of beams.
             yield Column(Apart(Row(lens, kernel), top, bottom), gap, bottom, gap=0)
             yield Row(tower, Column(lens, kernel), gap=16, align=0)
-            if source.grid.shape[0] > 3:  # two piles side by side are half as tall as one
-                yield Row(replace(source, align=0.5), top, Column(lens, kernel), gap=28, align=0)
         yield Column(Row(lens, kernel, gap=24), tower)
         if not self.oblique and source.grid.shape[0] > 1:
             yield Row(tower, Column(lens, kernel), gap=16)
@@ -146,21 +170,39 @@ class Walk:
         yield Column(Row(source, *middle[:-1]), Row(middle[-1], result))
         yield Column(source, Row(*middle), result)
 
-    def _beams(self, window: Cells, frame: Mark, output: int) -> list[Item]:
+    def _beam(self, window: Cells, frame: Mark, output: int, digits: list[Text]) -> list[Item]:
+        """Its light stops short of the input, whose cells would change colour under it."""
         tip = self.output.scatter("", [output])
         if window.planes and self.is_timeline and "partials" not in self.sheet.grids:
             feet = self.input.tiles("", window) if self.plan.axes[0].dilation > 1 else frame
-            return [beams.curtain(tip, feet)]
+            edge = self.input.corners[0][1], self.output.corner(self.output.planes - 1, 1, 0)[1]
+            return [beams.curtain(tip, feet, edge)]
         if not (window.planes and self.oblique):
             return []
-        top = beams.outlines(frame)[0]
-        items = beams.frustum(top, beams.outlines(tip)[0])
-        if len(frame.at) > 1 and frame.at[0][0] == frame.at[-1][0]:  # on through the planes below
-            items += beams.frustum(beams.outlines(frame, -1)[0], top)
-        return items
+        ends = list(zip(beams.outlines(frame)[0], beams.outlines(tip)[0], strict=True))
+        low = [beams.level(*pair, self.input.corners[0][1]) for pair in ends]
+        if grids.reveal(self.output, output):  # the cells under the light are still empty
+            high = [end for _, end in ends]
+        else:
+            high = [
+                beams.level(*pair, self.output.corner(0, self.output.rows, 0)[1]) for pair in ends
+            ]
+        return [beams.sheet(low, high), beams.rays(ends, digits)]
+
+    def _products(self, window: Cells, output: int) -> list[Item]:
+        """Each cell of the window with the weight that multiplies it, where there is room."""
+        index, grid = self.index, self.input
+        if not (self.plan.weighted and grid.labelled and all(window)):
+            return []
+        channels = index.window(output)[0][: len(window.planes) // index.kernel[0]]
+        flats, weights = grid.flats(window), weight_texts(self.context, output, channels)
+        return grid.write_products(zip(flats, map(self._label, flats), weights, strict=True))
+
+    def _label(self, flat: int) -> str:
+        return self.input.spec.labels.text(flat) if self.input.spec.labels else ""
 
     def _divisor(self, output: int) -> Text:
-        if arrow := self.sheet.signs.get("mean"):
+        if arrow := self.sheet.anchors.get("mean"):
             x, y = arrow[0], arrow[1] + 26
         else:
             foot = self.output.corner(self.output.planes - 1, self.output.rows, 0)[1]
@@ -181,14 +223,20 @@ class Walk:
                 below.append(partials.cover(np.arange(partials.count) % index.steps >= output))
             for channel in index.window(output)[0][: index.shown_in]:
                 above += partials.solid(channel * index.steps + output)
-        below += [grid.tiles("window", window), *self._beams(window, frame, shown)]
+        tiles, products = grid.tiles("window", window), self._products(window, output)
+        # With its weights the window hides the digits beneath it, and brings its own.
+        if products:
+            above = [tiles, *above, *products]
+        else:
+            below.append(tiles)
+        below += self._beam(window, frame, shown, self._digits)
         if "copy" in index.kinds and grid.tiled:
             flats = grid.flats(window._replace(planes=window.planes[:1]))
             above.append(pointing.copies(index, grid, flats))
         if plan.takes_max and grid.tiled and (winner := index.winner(output)) is not None:
             above += grid.solid(winner)
-        if "lens" in self.sheet.grids and grid.spec.labels:
-            above += magnify(index, self.sheet.grids["lens"], grid.spec.labels, output)
+        if lens := self.sheet.grids.get("lens"):
+            above += magnify(self.context, lens, output)
         if not plan.weighted and not plan.takes_max:
             above.append(self._divisor(shown))
         return Overlay(below, above + self.output.solid(shown), self.context.sums(output))

@@ -59,7 +59,7 @@ def write(animation: Animation) -> bytes:
     painter = Painter(animation)
     chosen = {0, animation.poster, len(animation.frames) - 1}
     samples = {n: _pixels(painter.frame(animation.frames[n])) for n in sorted(chosen)}
-    shaded = any(isinstance(item, Picture) for item in animation.backdrop.under)
+    shaded = any(isinstance(item, Picture) for items in animation.backdrop for item in items)
     palette = _Palette(list(samples.values()), 256 if shaded else 64)
     previous = samples[0]
     first = Image.fromarray(palette(previous))

@@ -58,8 +58,8 @@ def _text(canvas: Canvas, text: Text, palette: Palette) -> None:
 
 
 def _picture(canvas: Canvas, picture: Picture, paper: str) -> None:
-    (x, y), (across, _), (shear, down) = picture.corner, picture.across, picture.down
-    canvas.transform(across, 0, -shear, down, x + shear, -y - down)
+    (x, y), (ax, ay), (dx, dy) = picture.corner, picture.across, picture.down
+    canvas.transform(ax, -ay, -dx, dy, x + dx, -y - dy)
     image = Image.fromarray(picture.bitmap.on_paper(rgb(paper)))
     canvas.drawImage(ImageReader(image), 0, 0, 1, 1)
 

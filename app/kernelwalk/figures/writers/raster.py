@@ -176,18 +176,15 @@ class Painter:
                     pen += lettering.width(letter, size, text.bold)
 
     def _picture(self, image: Image.Image, picture: Picture) -> None:
-        x, y, across, shear, down = (
-            self.zoom * n for n in (*picture.corner, picture.across[0], *picture.down)
-        )
+        corner, sides = np.array(picture.corner) * self.zoom, np.array(picture[2:]) * self.zoom
         source = Image.fromarray(picture.bitmap.colours()).convert("RGBA")
-        fitting = min(source.width, max(round(across), 1)), min(source.height, max(round(down), 1))
-        source = source.resize(fitting, Image.Resampling.BOX)
-        left, top = math.floor(x + shear), math.floor(y)
-        size = math.ceil(across - shear) + 1, math.ceil(down) + 1
-        per_x, per_y, slope = source.width / across, source.height / down, shear / down
-        start = per_x * (left - x - slope * (top - y)), per_y * (top - y)
-        inverse = per_x, -per_x * slope, start[0], 0, per_y, start[1]
-        placed = source.transform(size, Image.Transform.AFFINE, inverse)
+        fitting = np.minimum(source.size, np.hypot(*sides.T).round().clip(1)).astype(int)
+        source = source.resize(tuple(fitting.tolist()), Image.Resampling.BOX)
+        start = np.floor(corner + sides.clip(max=0).sum(axis=0))
+        (left, top), size = start.astype(int).tolist(), np.ceil(abs(sides).sum(axis=0) + 1)
+        to_source = np.linalg.inv(sides.T / fitting)
+        inverse = np.column_stack([to_source, to_source @ (start - corner)]).ravel().tolist()
+        placed = source.transform(tuple(size.astype(int).tolist()), Image.Transform.AFFINE, inverse)
         image.paste(placed, (left, top), placed)
 
 

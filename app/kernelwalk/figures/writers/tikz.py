@@ -111,8 +111,8 @@ def _picture(picture: Picture, scale: float, paper: str) -> list[str]:
     """TikZ has no images of its own, so this is an inline PDF image."""
     every = ceil_div(max(picture.bitmap.pixels.shape), _PICTURE_SIDE)
     image = picture.bitmap.on_paper(rgb(paper))[::every, ::every]
-    (x, y), (across, _), (shear, down) = picture.corner, picture.across, picture.down
-    matrix = " ".join(f"{n * scale:.2f}" for n in (across, 0, -shear, down, shear, -down))
+    (x, y), (ax, ay), (dx, dy) = picture.corner, picture.across, picture.down
+    matrix = " ".join(f"{n * scale:.2f}" for n in (ax, -ay, -dx, dy, dx, -dy))
     data = "\n".join(textwrap.wrap(zlib.compress(image.tobytes()).hex(" ", 48), 100))
     return [
         rf"\node at ({x:g},{y:g}) {{\pdfliteral{{q {matrix} cm",

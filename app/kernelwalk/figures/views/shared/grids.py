@@ -5,12 +5,10 @@ from dataclasses import replace
 from math import prod
 from typing import Any
 
-import numpy as np
-
 from kernelwalk.core import limits
-from kernelwalk.core.matrix import weight_symbol
-from kernelwalk.core.plan import Sizes, ceil_div, times
-from kernelwalk.core.windows import Bools, Floats, Ints
+from kernelwalk.core.lazy_array import LazyArray
+from kernelwalk.core.plan import Sizes, times
+from kernelwalk.core.windows import Bools, Floats, Ints, unravel
 from kernelwalk.figures import lettering
 from kernelwalk.figures.grid import Grid
 from kernelwalk.figures.grid_spec import GridSpec, Labels
@@ -20,10 +18,10 @@ from kernelwalk.figures.views.shared import naming
 from kernelwalk.figures.views.shared.context import ViewContext
 from kernelwalk.figures.views.shared.layer_index import channels_shown
 
-Names = Callable[[int], str]
+Symbols = Callable[[int], str]
 
 
-def labels(context: ViewContext, values: Floats, name: Names, last: int = 0) -> Labels | None:
+def labels(context: ViewContext, values: Floats, name: Symbols, last: int = 0) -> Labels | None:
     """`last` is the cell with the longest symbol, if that is not the last one."""
     if context.symbols:
         return Labels(name, lettering.width(name(last or values.size - 1)) or 1)
@@ -40,14 +38,14 @@ def widened(grid: GridSpec, ems: float) -> GridSpec:
 
 
 def channels(
-    context: ViewContext, name: str, role: str, values: Floats, symbol: Names, origin: int = 0
+    context: ViewContext, name: str, role: str, values: Floats, symbol: Symbols, origin: int = 0
 ) -> GridSpec:
     """The shown channels of [channel, depth, height, width]. Depth counts from `origin`."""
     count, depth, height, width = values.shape
     shown = values[: channels_shown(count)].reshape(-1, height, width)
 
     def plane_names(plane: int) -> list[str]:
-        c, z = plane // depth + 1, plane % depth - origin + 1
+        c, z = context.names.channel(role, plane // depth), plane % depth - origin + 1
         if depth == 1:
             return [f"channel {c}", f"ch {c}", str(c)]
         return [f"ch {c}, z {z}", f"{c}, {z}"] if count > 1 else [f"z = {z}", str(z)]
@@ -58,39 +56,47 @@ def channels(
 
 
 def output(context: ViewContext) -> GridSpec:
-    y = context.tensors.y.reshape(-1, *context.index.output)
-    return replace(channels(context, "output", "output", y, context.sums.y_name), fills_in=True)
+    grid = channels(context, "output", "output", context.index.drawn_output, context.names.y)
+    return replace(grid, shape=(grid.shape[0], *context.index.output[1:]), fills_in=True)
 
 
 def padded_input(context: ViewContext) -> GridSpec:
     """The input as the windows meet it."""
     index, name = context.index, context.sums.padded_name
     last = index.home(index.shown_in * prod(index.input) - 1)
-    texts = labels(context, index.padded[: index.shown_in], name, last)
+    texts = labels(context, index.drawn_input, name, last)
     for style in ["blank"] if context.plan.counts_padding else ["blank", "padding"]:
         if style in index.kinds:
             texts = except_in(index.kinds[style], texts)
-    grid = channels(context, "input", "input", index.padded, str, index.axes[0].origin)
-    return replace(grid, labels=texts, kinds=index.kinds)
+    grid = channels(context, "input", "input", index.drawn_input, str, index.axes[0].origin)
+    return replace(
+        grid, shape=(grid.shape[0], *index.padded_shape[1:]), labels=texts, kinds=index.kinds
+    )
 
 
-def kernel(context: ViewContext, table: Ints, weights: Floats, prefix: str = "") -> GridSpec:
+def kernel(context: ViewContext, table: Ints, weights: LazyArray, prefix: str = "") -> GridSpec:
     """A slice for each pair of channels: rows are input channels, and columns filters."""
     (depth, height, width), (ins, outs, _) = context.index.kernel, table.shape
     flats = table.reshape(-1, height, width)
-    values, apart = weights.ravel()[flats], flats < 0
+    values, apart = weights.take(flats), flats < 0
     last = int(flats.argmax())
-    texts = labels(context, values, lambda n: prefix + weight_symbol(flats.item(n)), last)
+    texts = labels(context, values, lambda n: prefix + context.names.w(flats.item(n)), last)
 
     def plane_names(plane: int) -> list[str]:
-        c, f, z = (n + 1 for n in np.unravel_index(plane, (ins, outs, depth)))
+        channel, filter_, z = unravel(plane, (ins, outs, depth))
         if ins == outs == 1:
-            return [f"z = {z}", str(z)]
-        at = f", z {z}" if depth > 1 else ""
-        names = [f"in {c} → out {f}{at}", f"{c} → {f}{at}", f"{c}→{f}"]
+            return [f"z = {z + 1}", str(z + 1)]
+        c, f = context.names.channel("input", channel), context.names.channel("output", filter_)
+        at = f", z {z + 1}" if depth > 1 else ""
+        names = [
+            f"filter {f}, channel {c}{at}",
+            f"filter {f}, ch {c}{at}",
+            f"f {f}, ch {c}{at}",
+            f"{c}→{f}",
+        ]
         return [] if apart[plane, 0, 0] else names
 
-    least = min(26, context.width / 3.2 / (width * outs * depth), 170 / (height * ins))
+    least = min(26, context.page.width / 3.2 / (width * outs * depth), 170 / (height * ins))
     grid = GridSpec(
         "dw" if prefix else "kernel", flats.shape, "kernel", except_in(apart, texts), values
     )
@@ -102,13 +108,15 @@ def panel(
 ) -> Panel:
     """Channels go down and depth across, or with `wide` all planes go across."""
     plan, planes = context.plan, grid.shape[0]
-    count = plan.in_channels if grid.role == "input" else plan.out_channels
-    shown = min(channels_shown(count), planes)
+    layer, index = context.layer, context.index
+    count, shown = (
+        (layer.in_channels, index.shown_in)
+        if grid.role == "input"
+        else (layer.out_channels, index.shown_out)
+    )
+    shown = min(shown, planes)
     across = planes if wide and plan.rank < 3 else planes // shown
-    if grid.oblique:
-        piles = ceil_div(planes, 2 if wide and plan.rank == 3 else 8)
-        across = max(shown if plan.rank == 3 or wide else 1, piles)
-    elif across > 8:
+    if across > 8:
         across = round(planes**0.5 * 1.4)
     detail = f"{times(sizes)}, {count} channels" if count > 1 else times(sizes)
     return Panel(grid, name, detail, across, **look)

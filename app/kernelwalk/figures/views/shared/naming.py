@@ -1,11 +1,15 @@
 """What the cells of a layer's arrays are called: their numbers, or symbols."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from math import prod
 from string import ascii_lowercase
 
 import numpy as np
 
-from kernelwalk.core.matrix import subscript
+from kernelwalk.core.lazy_array import Part
+from kernelwalk.core.lazy_tensors import LazyTensors
+from kernelwalk.core.matrix import Sparse, subscript, weight_symbol
 from kernelwalk.core.plan import Plan, Sizes, times
 from kernelwalk.core.windows import Floats, unravel
 from kernelwalk.figures import lettering
@@ -28,11 +32,47 @@ def indexed(letter: str, shape: Sizes) -> Callable[[int], str]:
     return lambda flat: letter + joint.join(subscript(n + 1) for n in unravel(flat, shape))
 
 
-def input_names(plan: Plan) -> Callable[[int], str]:
-    """A small transposed layer's inputs are a, b, c…, which leaves room for sums of products."""
-    if plan.transposed and np.prod(plan.x_shape) <= 16:
-        return ascii_lowercase.__getitem__
-    return indexed("x", plan.x_shape)
+class Names:
+    """Symbols by flat index. Cells of an excerpt keep the names that they have in the layer."""
+
+    def __init__(self, numbers: LazyTensors) -> None:
+        self.numbers = numbers
+        self._inputs = indexed("x", numbers.x.full_shape)
+        self._outputs = indexed("y", numbers.dy.full_shape)
+        self._lettered = numbers.plan.transposed and prod(numbers.x.full_shape) <= 16
+
+    def x(self, flat: int) -> str:
+        """A small transposed layer's are a, b, c…, which leaves room for sums of products."""
+        origin = self.numbers.x.origin(flat)
+        return ascii_lowercase[origin] if self._lettered else self._inputs(origin)
+
+    def y(self, flat: int) -> str:
+        return self._outputs(self.numbers.dy.origin(flat))
+
+    def dx(self, flat: int) -> str:
+        return "d" + self._inputs(self.numbers.x.origin(flat))
+
+    def dy(self, flat: int) -> str:
+        return "d" + self.y(flat)
+
+    def w(self, flat: int) -> str:
+        return weight_symbol(self.numbers.w.origin(flat) if self.numbers.w else flat)
+
+    def bias(self, out_channel: int) -> str:
+        return "b" + subscript(self.channel("output", out_channel))
+
+    def channel(self, role: str, channel: int) -> int:
+        """The number of an input or an output channel, from 1."""
+        array = self.numbers.x if role == "input" else self.numbers.dy
+        return array.origin(channel * prod(array.shape[1:])) // prod(array.full_shape[1:]) + 1
+
+    def in_matrix(self, matrix: Sparse) -> list[str]:
+        """The symbol of each entry."""
+        if isinstance(w := self.numbers.w, Part):
+            matrix = replace(
+                matrix, terms=np.array([w.origin(n) for n in matrix.terms.tolist()], np.int64)
+            )
+        return matrix.symbols
 
 
 def number_labels(values: Floats) -> Labels:

@@ -4,8 +4,8 @@ from math import prod
 
 import numpy as np
 
-from kernelwalk.core.matrix import weight_symbol
 from kernelwalk.core.notes import counted
+from kernelwalk.core.padded import Kind
 from kernelwalk.core.windows import Ints, unravel
 from kernelwalk.figures import beams
 from kernelwalk.figures.grid import Cells, Grid
@@ -15,10 +15,23 @@ from kernelwalk.figures.views.shared.context import ViewContext
 from kernelwalk.figures.views.shared.layer_index import LayerIndex
 
 _FILLERS = {
-    "inserted": "An inserted zero: it spaces the inputs out by the stride, and adds nothing.",
-    "blank": "Overhang: ceil_mode lets the last window reach here, but nothing is counted.",
-    "padding": "Padding: it is no part of the input, and adds nothing.",
+    Kind.INSERTED: "This zero was inserted to space the inputs out. It adds nothing.",
+    Kind.OVERHANG: "With ceil_mode the last window may reach here, but this cell does not count.",
+    Kind.PADDING: "This cell is padding. It is no part of the input, and adds nothing.",
 }
+
+
+def filler(index: LayerIndex, flat: int) -> str:
+    """What a padded cell that holds no input is."""
+    return _FILLERS[index.kind(flat)]
+
+
+def feeding(context: ViewContext, source: int, count: int) -> Overlay:
+    """The caption and the editable number of an input that feeds some outputs."""
+    x, name = context.numbers.x, context.names.x(source)
+    fate = f"feeds {OUTPUT}{counted(count, 'output')}" if count else "is never read"
+    caption = f"{INPUT}{context.sums.named(name, x.item(source))}{PLAIN} {fate}"
+    return Overlay([], [], caption, ("x", x.origin(source), x.item(source)))
 
 
 def copies(index: LayerIndex, grid: Grid, flats: list[int]) -> Mark:
@@ -30,21 +43,18 @@ def copies(index: LayerIndex, grid: Grid, flats: list[int]) -> Mark:
 
 def at_input(context: ViewContext, grid: Grid, outputs: Grid, padded: bool = True) -> Pointer:
     """`padded` says that the grid has its padding."""
-    index, sums = context.index, context.sums
+    index = context.index
 
     def overlay(flat: int) -> Overlay:
         source = index.source(flat) if padded else flat
         if source is None:
-            kind = next(k for k in _FILLERS if k in index.kinds and index.kinds[k].item(flat))
-            return Overlay([], [grid.scatter("input-ring", [flat])], _FILLERS[kind])
+            return Overlay([], [grid.scatter("input-ring", [flat])], filler(index, flat))
         fed, count = index.fed_by(source)
-        above, value = [*outputs.touch(fed), *grid.solid(flat)], context.tensors.x.item(source)
-        fate = f"feeds {OUTPUT}{counted(count, 'output')}" if count else "is never read"
-        caption = f"{INPUT}{sums.named(sums.x_name(source), value)}{PLAIN} {fate}"
+        shown, above = feeding(context, source, count), [*outputs.touch(fed), *grid.solid(flat)]
         if padded and index.home(source) != flat:
             above.append(copies(index, grid, [flat]))
-            caption = f"This padding is a copy. {caption}"
-        return Overlay([], above, caption, ("x", source, value))
+            shown = shown._replace(caption=f"This padding is a copy. {shown.caption}")
+        return shown._replace(above=above)
 
     return overlay
 
@@ -53,25 +63,31 @@ def at_weight(
     context: ViewContext, grid: Grid, table: Ints, inputs: Grid, stamps: bool = False
 ) -> Pointer:
     """With `stamps`, the inputs have no padding, and the taps run opposite to the windows'."""
-    index, w = context.index, context.tensors.w
+    index, w = context.index, context.numbers.w
 
     def overlay(flat: int) -> Overlay:
         weight, (pair, tap) = table.item(flat), divmod(flat, index.taps)
         if w is None or weight < 0:
-            return Overlay([], [], "These channels are in different groups: no weight joins them.")
+            return Overlay(
+                [], [], "This filter does not read this channel: they are in different groups."
+            )
         taps = unravel(index.taps - 1 - tap if stamps else tap, index.kernel)
         real, cells = [], []
         for axis, t in zip(index.axes, taps, strict=True):
-            under = axis.table[t][axis.inputs_read[t] < axis.axis.input]
-            real.append(np.unique(axis.source[under]).tolist())
-            cells.append(real[-1] if stamps else under.tolist())
+            step = 1 if context.plan.transposed else axis.axis.stride
+            under = axis.window(0)[t] + step * np.arange(axis.axis.output)
+            sources = axis.sources_of(under)
+            real.append(np.unique(sources[sources < axis.axis.input]).tolist())
+            cells.append(real[-1] if stamps else under[sources < axis.axis.input].tolist())
         first_plane = pair // index.shown_out * inputs.planes // index.shown_in
         touched = inputs.touch(Cells([first_plane + z for z in cells[0]], cells[1], cells[2]))
         name, count = (
-            context.sums.named(weight_symbol(weight), w.item(weight)),
+            context.sums.named(context.names.w(weight), w.item(weight)),
             prod(map(len, real)),
         )
         caption = f"{KERNEL}{name}{PLAIN} multiplies {INPUT}{counted(count, 'input')}"
-        return Overlay([], touched + grid.solid(flat), caption, ("w", weight, w.item(weight)))
+        return Overlay(
+            [], touched + grid.solid(flat), caption, ("w", w.origin(weight), w.item(weight))
+        )
 
     return overlay

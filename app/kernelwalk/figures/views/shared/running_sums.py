@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from kernelwalk.core.matrix import Sparse
-from kernelwalk.core.values import quietly
+from kernelwalk.core.values import NOISE, quietly
 from kernelwalk.core.windows import Floats
 from kernelwalk.figures import lettering
 from kernelwalk.figures.grid import Cells, Grid
@@ -44,7 +44,9 @@ class RunningSums:
         return range(start, stop)
 
     def number(self, cell: int, step: int) -> str:
-        return lettering.format_cell(sum(self.amounts[n] for n in self.entries(cell, step)))
+        amounts = [self.amounts[n] for n in self.entries(cell, step)]
+        total = sum(amounts)
+        return lettering.format_cell(0 if abs(total) < NOISE * sum(map(abs, amounts)) else total)
 
     def draw(
         self, grid: Grid, step: int, hot: Cells, text: Callable[[int, int], str]

@@ -1,125 +1,156 @@
 """The worked sum of one output."""
 
-from functools import cached_property
-
 import numpy as np
 
 from kernelwalk.core import windows
-from kernelwalk.core.matrix import subscript, weight_symbol
-from kernelwalk.core.values import quietly
-from kernelwalk.figures import lettering
+from kernelwalk.core.notes import counted
+from kernelwalk.core.values import quietly, without_noise
 from kernelwalk.figures.lettering import INPUT, KERNEL, MUTED, OUTPUT, PLAIN, factor, format_term
-from kernelwalk.figures.views.shared import naming
+from kernelwalk.figures.rounding import Total, total
 from kernelwalk.figures.views.shared.layer_index import LayerIndex
+from kernelwalk.figures.views.shared.naming import Names
 
 MOST_TERMS = 64
 PLUS = f"{PLAIN} + "
+_MOST_PARTIALS = 8
+
+
+def equals(result: Total, ink: str = OUTPUT) -> str:
+    return f"{PLAIN} {result.sign} {ink}{result.text}"
 
 
 class Sums:
-    def __init__(self, index: LayerIndex, symbols: bool) -> None:
-        self.index, self.symbols = index, symbols
-        self.plan, self.tensors = index.plan, index.tensors
-        self.x_name = naming.input_names(self.plan)
-        self.y_name = naming.indexed("y", self.plan.y_shape)
-        self._cells: dict[int, str] = {}
-        self._filters: dict[int, list[str]] = {}
+    def __init__(self, index: LayerIndex, names: Names, symbols: bool) -> None:
+        self.index, self.names, self.symbols = index, names, symbols
+        self.plan, self.numbers = index.plan, index.numbers
+        self._sources: dict[int, int | None] = {}
+        self._filters: dict[int, tuple[windows.Ints, windows.Floats]] = {}
 
     def named(self, name: str, value: float) -> str:
-        return name if self.symbols else f"{name} = {format_term(value)}"
+        total_ = total([[value]])
+        return name if self.symbols else f"{name} {total_.sign} {total_.text}"
 
     def padded_name(self, flat: int) -> str:
         source = self.index.source(flat)
-        return "0" if source is None else self.x_name(source)
+        return "0" if source is None else self.names.x(source)
 
-    def x_text(self, flat: int) -> str:
-        return self.x_name(flat) if self.symbols else format_term(self.tensors.x.item(flat))
-
-    def _terms(self, output: int) -> list[str]:
-        """The cells of an output's window. Most are written again in the next one."""
-        flats = self.index.padded_flats(output)
-        self._cells |= {flat: self._padded_text(flat) for flat in flats if flat not in self._cells}
-        return [self._cells[flat] for flat in flats]
-
-    def _factors(self, out_channel: int, w: windows.Floats) -> list[str]:
+    def filter(self, out_channel: int) -> tuple[windows.Ints, windows.Floats]:
+        """Its flat indices in w and its weights, as a window meets them: [channel, tap]."""
         if out_channel not in self._filters:
-            flats = self.index.weights(out_channel, self.plan.windows_flip).ravel().tolist()
-            names = (weight_symbol(n) if self.symbols else format_term(w.item(n)) for n in flats)
-            self._filters[out_channel] = [f"·{KERNEL}{factor(name)}" for name in names]
+            assert self.numbers.w is not None
+            flats = self.numbers.weight_flats(out_channel, self.plan.windows_flip)
+            self._filters[out_channel] = flats, self.numbers.w.take(flats)
         return self._filters[out_channel]
 
-    def _padded_text(self, flat: int) -> str:
-        """A cell as a term, or nothing where it takes no part."""
-        source = self.index.source(flat)
-        if source is not None:
-            text = self.x_text(source)
-            return INPUT + (text if self.plan.takes_max else factor(text))
-        return f"{MUTED}0" if self.plan.op == "conv" else ""
+    def divisor(self, output: int) -> int:
+        position = windows.unravel(output % self.index.positions, self.plan.output)
+        return int(windows.divisors(self.plan, [np.array([n]) for n in position]).item())
 
-    @cached_property
     @quietly
-    def _rounded(self) -> bool:
-        arrays = (self.tensors.x, self.tensors.w, self.tensors.bias)
-        return any(
-            a is not None and ((a.round(4) != a).any() or abs(a).max() >= 1e9) for a in arrays
+    def partials(self, output: int) -> list[float]:
+        """What each channel in an output's window adds to it."""
+        weights = self.filter(output // self.index.positions)[1]
+        products = self.index.patch(self.index.window(output)).reshape(weights.shape) * weights
+        return list(without_noise(products.sum(axis=1), abs(products).sum(axis=1)).tolist())
+
+    def __call__(self, output: int, by_channel: bool = False) -> str:
+        """With `by_channel`, or past a length, a filter gives one partial sum for each channel."""
+        channels, taps = len(self.index.window(output)[0]), self.index.taps
+        if not self.plan.weighted:
+            work, result = self._pooled(output) if taps <= MOST_TERMS else self._large_pool(output)
+        elif channels * taps > MOST_TERMS or (
+            by_channel and (min(channels, taps) > 1 or channels > _MOST_PARTIALS)
+        ):
+            work, result = self._by_channel(output)
+        else:
+            work, result = self._products(output)
+        text = f"{OUTPUT}{self.names.y(output)}{PLAIN} = {work}"
+        return text if self.symbols else text + equals(result)
+
+    def _window(self, output: int) -> tuple[list[int | None], list[float]]:
+        """The input in each cell of a window, and its value. Most are in the next window too."""
+        flats, known = self.index.padded_flats(output), self._sources
+        known |= {flat: self.index.source(flat) for flat in flats if flat not in known}
+        return [known[n] for n in flats], self.index.patch(
+            self.index.window(output)
+        ).ravel().tolist()
+
+    def _input(self, source: int, value: float, digits: int) -> str:
+        return self.names.x(source) if self.symbols else format_term(value, digits)
+
+    def _bias(self, output: int) -> list[list[float]]:
+        bias = self.numbers.bias
+        return [[bias.item(output // self.index.positions)]] if bias else []
+
+    def _plus_bias(self, output: int, digits: int) -> str:
+        if not self.numbers.bias:
+            return ""
+        if self.symbols:
+            return f"{PLUS}{KERNEL}{self.names.bias(output // self.index.positions)}"
+        return (
+            f"{PLUS}{KERNEL}{factor(format_term(self._bias(output)[0][0], digits))}{MUTED} (bias)"
         )
 
-    def equals(self, value: float, ink: str = OUTPUT) -> str:
-        exact = not self._rounded and (lettering.is_short(value) or abs(value) == np.inf)
-        return f"{PLAIN} {'=' if exact else '≈'} {ink}{format_term(value)}"
-
-    @cached_property
-    def _divisors(self) -> windows.Ints:
-        return windows.divisors(self.plan)
-
-    def divisor(self, output: int) -> int:
-        return int(self._divisors.item(output % self.index.positions))
-
-    def __call__(self, output: int) -> str:
-        w = self.tensors.w
-        terms = self._pooled(output) if w is None else self._products(output, w)
-        result = "" if self.symbols else self.equals(self.tensors.y.item(output))
-        return f"{OUTPUT}{self.y_name(output)}{PLAIN} = {terms}{result}"
-
-    def _products(self, output: int, w: windows.Floats) -> str:
-        out_channel = output // self.index.positions
-        channels, taps = len(self.plan.channels_read_by(out_channel)), self.index.taps
-        if channels * taps > MOST_TERMS:
-            text = self._in_brief(
-                output, w.ravel()[self.index.weights(out_channel, self.plan.windows_flip)]
+    def _products(self, output: int) -> tuple[str, Total]:
+        (sources, values), taps = self._window(output), self.index.taps
+        table, factors = self.filter(output // self.index.positions)
+        flats, weights = table.ravel().tolist(), factors.ravel().tolist()
+        result = total([*zip(values, weights, strict=True), *self._bias(output)])
+        terms = []
+        for source, value, flat, weight in zip(sources, values, flats, weights, strict=True):
+            w = self.names.w(flat) if self.symbols else factor(format_term(weight, result.digits))
+            if source is not None:
+                terms.append(
+                    f"{INPUT}{factor(self._input(source, value, result.digits))}·{KERNEL}{w}"
+                )
+            else:  # the zeros of a transposed layer are no part of it
+                terms.append("" if self.plan.transposed else f"{MUTED}0·{KERNEL}{w}")
+        if len(terms) > taps > 1:
+            sums = (
+                PLUS.join(filter(None, terms[n : n + taps])) for n in range(0, len(terms), taps)
             )
-        else:
-            pairs = zip(self._terms(output), self._factors(out_channel, w), strict=True)
-            terms = [x and x + weight for x, weight in pairs]
-            if channels > 1 and taps > 1:
-                runs = (terms[n : n + taps] for n in range(0, len(terms), taps))
-                sums = (PLUS.join(filter(None, run)) for run in runs)
-                terms = [part and f"{PLAIN}({part}{PLAIN})" for part in sums]
-            text = PLUS.join(filter(None, terms)) or f"{MUTED}0 (no input reaches it)"
-        if self.tensors.bias is not None:
-            bias = factor(format_term(self.tensors.bias.item(out_channel)))
-            text += f"{PLUS}{KERNEL}{'b' + subscript(out_channel + 1) if self.symbols else bias}"
-            text += "" if self.symbols else f"{MUTED} (bias)"
-        return text
+            terms = [part and f"{PLAIN}({part}{PLAIN})" for part in sums]
+        text = PLUS.join(filter(None, terms)) or f"{MUTED}0 (no input reaches it)"
+        return text + self._plus_bias(output, result.digits), result
+
+    def _by_channel(self, output: int) -> tuple[str, Total]:
+        partials, taps = self.partials(output), self.index.taps
+        remark = (
+            f"a sum of {counted(taps, 'product')}" if len(partials) == 1 else "a sum per channel"
+        )
+        count = len(partials) * taps
+        if len(partials) > _MOST_PARTIALS:
+            rest = partials[4:]
+            partials = [*partials[:4], float(without_noise(np.sum(rest), np.abs(rest).sum()))]
+            remark = f"four channels, then the other {len(rest):,}"
+        result = total([*([partial] for partial in partials), *self._bias(output)])
+        text = PLUS.join(
+            INPUT + factor(format_term(partial, result.digits)) for partial in partials
+        )
+        if self.symbols:
+            text, remark = f"Σ {INPUT}x·{KERNEL}w", f"a sum of {counted(count, 'product')}"
+        elif len(partials) == 1 and not self.numbers.bias:
+            return MUTED + remark, result
+        return f"{text}{MUTED} ({remark}){self._plus_bias(output, result.digits)}", result
+
+    def _pooled(self, output: int) -> tuple[str, Total]:
+        cells = [
+            (n, value) for n, value in zip(*self._window(output), strict=True) if n is not None
+        ]
+        if self.plan.takes_max:
+            result = total([[max((value for _, value in cells), default=-np.inf)]])
+            terms = [INPUT + self._input(*cell, result.digits) for cell in cells]
+            return f"max({f'{PLAIN}, '.join(terms) or f'{MUTED}no input'}{PLAIN})", result
+        result = total([[value] for _, value in cells], divisor := self.divisor(output))
+        terms = [INPUT + factor(self._input(*cell, result.digits)) for cell in cells]
+        return f"({PLUS.join(terms) or f'{MUTED}0'}{PLAIN}) ÷ {KERNEL}{divisor}", result
 
     @quietly
-    def _in_brief(self, output: int, weights: windows.Floats) -> str:
-        """Too many products to write: one sum to each channel."""
-        index = self.index
-        if self.symbols:
-            return f"Σ {INPUT}x·{KERNEL}w{MUTED} ({weights.size:,} products)"
-        sums = np.vecdot(index.patch(index.window(output)).reshape(weights.shape), weights).tolist()
-        text = PLUS.join(factor(format_term(value)) for value in sums[:16])
-        if len(sums) > 16:
-            text += f" + … {len(sums) - 16:,} more"
-        each = " per channel" if len(sums) > 1 else ""
-        return f"{text}{MUTED} (a sum of {index.taps:,} products{each})"
-
-    def _pooled(self, output: int) -> str:
-        if self.index.taps > MOST_TERMS:
-            terms = [f"{'' if self.plan.takes_max else 'sum of '}{INPUT}the cells in the window"]
-        else:
-            terms = list(filter(None, self._terms(output)))
+    def _large_pool(self, output: int) -> tuple[str, Total]:
+        patch = self.index.patch(self.index.window(output))
         if self.plan.takes_max:
-            return f"max({f'{PLAIN}, '.join(terms) or f'{MUTED}no input'}{PLAIN})"
-        return f"({PLUS.join(terms) or f'{MUTED}0'}{PLAIN}) ÷ {KERNEL}{self.divisor(output)}"
+            return f"max({INPUT}the cells in the window{PLAIN})", total([[patch.max().item()]])
+        added, divisor = float(without_noise(patch.sum(), abs(patch).sum())), self.divisor(output)
+        result = total([[added]], divisor)
+        text = "Σ x" if self.symbols else factor(format_term(added, result.digits))
+        return f"{INPUT}{text}{MUTED} (the sum of the window){PLAIN} ÷ {KERNEL}{divisor}", result

@@ -38,7 +38,9 @@ def across_maps(maps: int, sizes: Sizes) -> list[int]:
 def toured(scene: Scene, maps: int, sizes: Sizes, after: int = 0) -> Scene:
     """With a step for each cell of some maps and then `after` more, and a tour if that is long."""
     cells = maps * prod(sizes)
-    tour = [*across_maps(min(maps, _STOPS // 2), sizes), *range(cells, cells + after)]
+    tour = sorted(
+        {*across_maps(min(maps, _STOPS // 2), sizes), scene.poster, *range(cells, cells + after)}
+    )
     return replace(scene, steps=cells + after, tour=tour if cells > LONGEST_WALK else None)
 
 
@@ -48,7 +50,8 @@ def across_edges(sample: Floats, rows: int, cols: int) -> list[int]:
 
     `sample` is the output at evenly spaced rows and columns. The sharpest comes first.
     """
-    change = np.nan_to_num(abs(np.gradient(sample, axis=1))) if len(sample[0]) > 1 else sample * 0
+    beside = np.pad(sample, [(0, 0), (2, 2)], "edge")
+    change = np.nan_to_num(abs(2 * sample - beside[:, :-4] - beside[:, 4:]))
     # A border is an edge too, but tells nothing about the picture.
     change *= np.outer(*(np.hanning(side + 2)[1:-1] ** 0.5 for side in sample.shape))
     runs = []

@@ -1,0 +1,48 @@
+"""How many digits a sum's numbers need, so that it adds up as it is printed."""
+
+import math
+from collections.abc import Sequence
+from decimal import Decimal, localcontext
+from functools import reduce
+from operator import mul
+from typing import NamedTuple
+
+from kernelwalk.core.values import NOISE
+from kernelwalk.figures.lettering import TERM_DIGITS, format_term, is_short, rounded
+
+
+class Total(NamedTuple):
+    digits: int
+    """For `format_term`, for each number in the sum."""
+    sign: str
+    """= or ≈."""
+    text: str
+
+
+def total(products: Sequence[Sequence[float]], divisor: int = 1) -> Total:
+    """The sum of some products, over a divisor."""
+    numbers = [number for product in products for number in product]
+    plain = sum(map(math.prod, products), 0.0) / divisor if divisor else math.nan
+    whole = divisor == 1 and all(n.is_integer() and abs(n) < 1e6 for n in numbers)
+    if whole or not math.isfinite(plain):
+        return Total(TERM_DIGITS, "=", format_term(plain))
+
+    def as_printed(digits: int) -> Decimal:
+        terms = (
+            reduce(mul, [Decimal(rounded(n, digits)) for n in product]) for product in products
+        )
+        with localcontext(prec=60):
+            return Decimal(sum(terms)) / divisor
+
+    if all(map(is_short, numbers)):
+        exact = as_printed(TERM_DIGITS)
+        sign = "=" if Decimal(rounded(float(exact))) == exact else "≈"
+        return Total(TERM_DIGITS, sign, format_term(float(exact)))
+    value, scale = float(as_printed(17)), sum(abs(math.prod(p)) for p in products) / divisor
+    if abs(value) <= NOISE * scale:
+        return Total(TERM_DIGITS + 1, "≈", "0")
+    value = float(rounded(value, TERM_DIGITS, always=True))
+    for digits in range(TERM_DIGITS, 18):
+        if float(rounded(float(as_printed(digits)), TERM_DIGITS, always=True)) == value:
+            break
+    return Total(digits, "≈", format_term(value))
