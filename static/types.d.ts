@@ -31,6 +31,8 @@ interface Target {
   rows: number;
   cols: number;
   cellWidth: number;
+  /** How far each column sits above the one before, on the side of a block. */
+  rise: number;
   down: [number, number];
   first: number;
 }

@@ -364,7 +364,7 @@ export class Player extends HTMLElement {
     stage.onkeydown = (event) => this.#press(event);
     stage.onpointermove = stage.onpointerleave = (event) => {
       const hovers = event.type === "pointermove" && event.pointerType !== "touch";
-      const index = hovers && this.scene ? this.#stage.cellAt(event) : undefined;
+      const index = hovers && this.scene ? this.#stage.cellAt(event, this.step) : undefined;
       if (index === this.#pointed || !this.find(".editor").hidden) return;
       stage.style.cursor = index === undefined ? "" : "pointer";
       this.#pointed = index;
@@ -372,7 +372,7 @@ export class Player extends HTMLElement {
     };
     stage.onclick = async (event) => {
       if (event.target === this.find(".editor")) return;
-      const cell = this.#stage.cellAt(event);
+      const cell = this.#stage.cellAt(event, this.step);
       if (cell === undefined) return this.#go(this.step, this.#playing);
       if (this.#playing || cell !== (this.#pinned ?? this.step)) return this.#go(cell);
       await Promise.all(this.#batches.values());

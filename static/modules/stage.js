@@ -93,8 +93,12 @@ export class Stage {
     return new DOMMatrix([zoom, 0, 0, zoom, left, (this.#size.height - zoom * height) / 2]);
   }
 
-  /** The number of the overlay for the cell under the pointer. @param {MouseEvent} event */
-  cellAt({ clientX, clientY }) {
+  /**
+   * The number of the overlay for the cell under the pointer. Of planes that overlap, that of the
+   * current step wins, and then the one in front.
+   * @param {MouseEvent} event @param {number} step
+   */
+  cellAt({ clientX, clientY }, step) {
     const box = this.element.getBoundingClientRect();
     const toScene = this.#toStage()?.inverse();
     if (!toScene) return;
@@ -102,23 +106,28 @@ export class Stage {
     const scale = this.#size.width / box.width;
     const point = new DOMPoint((clientX - box.x) * scale, (clientY - box.y) * scale);
     const { x, y } = point.matrixTransform(toScene);
-    for (const { corners, rows, cols, cellWidth, down, first } of this.#scene?.targets ?? []) {
+    for (const { corners, rows, cols, cellWidth, rise, down, first } of this.#scene?.targets ??
+      []) {
+      const area = cellWidth * down[1] + rise * down[0];
+      let found;
       for (const [plane, [left, top]] of corners.entries()) {
-        const row = (y - top) / down[1];
-        const col = (x - left - row * down[0]) / cellWidth;
-        if (row >= 0 && row < rows && col >= 0 && col < cols) {
-          return first + (plane * rows + Math.floor(row)) * cols + Math.floor(col);
-        }
+        const row = ((y - top) * cellWidth + (x - left) * rise) / area;
+        const col = ((x - left) * down[1] - (y - top) * down[0]) / area;
+        if (row < 0 || row >= rows || col < 0 || col >= cols) continue;
+        found = first + (plane * rows + Math.floor(row)) * cols + Math.floor(col);
+        if (Math.floor((step - first) / rows / cols) === plane) break;
       }
+      if (found !== undefined) return found;
     }
   }
 
   /** The middle of a cell, in the stage's pixels. @param {Target} target @param {number} cell */
-  middleOf({ corners, rows, cols, cellWidth, down }, cell) {
+  middleOf({ corners, rows, cols, cellWidth, rise, down }, cell) {
     const line = Math.floor(cell / cols);
     const [left, top] = corners[Math.floor(line / rows)];
     const row = (line % rows) + 0.5;
-    const x = left + ((cell % cols) + 0.5) * cellWidth + row * down[0];
-    return new DOMPoint(x, top + row * down[1]).matrixTransform(this.#toStage() ?? undefined);
+    const col = (cell % cols) + 0.5;
+    const [x, y] = [left + col * cellWidth + row * down[0], top - col * rise + row * down[1]];
+    return new DOMPoint(x, y).matrixTransform(this.#toStage() ?? undefined);
   }
 }

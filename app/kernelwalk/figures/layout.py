@@ -117,9 +117,12 @@ class Sign:
 
     text: str
     word: str = ""
+    under: str = ""
+    """The longest text that a step writes beneath it."""
 
     def size(self, scale: float) -> Point:
-        return max(14, lettering.width(self.word, 13)), TITLE + 20
+        width = max(14, lettering.width(self.word, 13), lettering.width(self.under, 15, True))
+        return width, TITLE + (40 if self.under else 20)
 
     def place(self, x: float, y: float, scale: float, sheet: Sheet) -> None:
         sheet.anchors[self.word] = x, y = round(x + self.size(scale)[0] / 2), round(y + TITLE + 10)

@@ -159,7 +159,9 @@ class Walk:
     def _side_by_side(
         self, source: Panel, result: LayoutBox, kernel: Panel | None, lens: Panel | None
     ) -> Iterator[LayoutBox]:
-        arrow = Sign("→") if kernel else Sign("→", "max" if self.plan.takes_max else "mean")
+        arrow = Sign("→") if kernel else Sign("→", "max")
+        if not (kernel or self.plan.takes_max):
+            arrow = Sign("→", "mean", f"÷ {self.index.taps:,}")
         middle: list[LayoutBox] = (
             [Sign("⋆"), Column(lens, kernel), Sign("=")] if kernel else [Column(lens, arrow)]
         )

@@ -39,11 +39,6 @@ def check_step(scene: Scene, step: int | None) -> None:
         raise InputError("step", message, {"step": str(last)})
 
 
-def min_every(scene: Scene) -> int:
-    """The least `every` that keeps an animation within the limit."""
-    return ceil_div(scene.steps, limits.STEPS.most)
-
-
 def _captioned(scene: Scene, look: Look) -> bool:
     return scene.captioned if look.caption is None else look.caption
 

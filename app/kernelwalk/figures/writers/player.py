@@ -108,6 +108,7 @@ def payload(scene: Scene, look: Look, also: Iterable[int] = ()) -> dict[str, Any
                 "rows": target.rows,
                 "cols": target.cols,
                 "cellWidth": target.cell_width,
+                "rise": target.rise,
                 "down": target.down,
                 "first": first,
             }
