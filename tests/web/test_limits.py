@@ -58,7 +58,7 @@ def test_huge_layers(capped, layer, route):
     [
         ("frames", {"input": 10**9, "kernel": 10**8}),
         ("figure.gif", {"input": "30x30", "kernel": 1, "width": 4096, "every": 1}),
-        ("figure.png", {"input": 5, "kernel": 3, "padding": 10**6, "stride": 10**6}),
+        ("figure.png", {"input": 5, "kernel": 3, "padding": 10**9, "stride": 10**6}),
         ("figure.html", {"input": 5, "kernel": 1, "adjust": "stride:1-999999999"}),
         ("network", {"input": 5, "layers": [{"op": "identity"}] * 5000}),
     ],
