@@ -1,5 +1,8 @@
 // The drawing inside a player: a scene's backdrop, one overlay, and where its cells are.
 
+const LONGEST_GLIDE = 200;
+const FASTEST_GLIDING_PACE = 150;
+
 export const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
 /** @param {Bearings} bearings */
@@ -14,6 +17,9 @@ export class Stage {
   #size = { width: 0, height: 0 };
   /** What each layer shows. @type {WeakMap<Element, {markup: string, bearings?: Bearings}>} */
   #drawn = new WeakMap();
+
+  /** @type {WeakMap<Element, Animation>} */
+  #slides = new WeakMap();
 
   /** @param {HTMLElement} element */
   constructor(element) {
@@ -41,30 +47,40 @@ export class Stage {
     this.#fill(this.layers.over, scene.over);
   }
 
-  /** @param {Overlay | undefined} overlay @param {number} glide in milliseconds */
-  paint(overlay, glide) {
+  /** @param {Overlay | undefined} overlay @param {number} pace milliseconds until the next one, or 0 to jump */
+  paint(overlay, pace) {
     this.#fill(this.layers.below, overlay?.below.still ?? "");
     this.#fill(this.layers.above, overlay?.above.still ?? "");
-    this.#move(this.layers.belowGliding, overlay?.below.gliding ?? [], glide);
-    this.#move(this.layers.aboveGliding, overlay?.above.gliding ?? [], glide);
+    this.#move(this.layers.belowGliding, overlay?.below.gliding ?? [], pace);
+    this.#move(this.layers.aboveGliding, overlay?.above.gliding ?? [], pace);
   }
 
   /**
    * A mark that glides has a layer of its own. It is drawn at its new place and slid there from
    * its old one, which the compositor does without the main thread.
-   * @param {Element} group @param {Layer["gliding"]} marks @param {number} glide
+   * @param {Element} group @param {Layer["gliding"]} marks @param {number} pace
    */
-  #move(group, marks, glide) {
+  #move(group, marks, pace) {
     while (group.children.length < marks.length) group.append(this.layers.below.cloneNode());
-    const toStage = glide && !calm.matches && this.#toStage();
+    const toStage = pace >= FASTEST_GLIDING_PACE && !calm.matches && this.#toStage();
     [...group.children].forEach((layer, n) => {
       const { markup = "", bearings = undefined } = marks[n] ?? {};
       const old = this.#drawn.get(layer);
+      if (old?.markup !== markup) this.#slides.get(layer)?.cancel();
       this.#fill(layer, markup, bearings);
       if (!toStage || !old?.bearings?.down || !bearings?.down || old.markup === markup) return;
       const back = frameOf(old.bearings).multiply(frameOf(bearings).inverse());
-      const transform = [`${toStage.multiply(back).multiply(toStage.inverse())}`, "none"];
-      layer.animate({ transform }, { duration: glide, easing: "ease-out" });
+      const from = `${toStage.multiply(back).multiply(toStage.inverse())}`;
+      const frames = [
+        { transform: from, easing: "ease-out" },
+        { transform: "none", offset: Math.min(LONGEST_GLIDE, pace / 2) / (pace * 1.5) },
+        { transform: "none" },
+      ];
+      // Starting and ending an animation each wake the main thread for three frames. So this one
+      // is told its start, and lasts until the next step replaces it.
+      const slide = layer.animate(frames, pace * 1.5);
+      slide.startTime = document.timeline.currentTime;
+      this.#slides.set(layer, slide);
     });
   }
 
@@ -77,8 +93,12 @@ export class Stage {
     return new DOMMatrix([zoom, 0, 0, zoom, left, (this.#size.height - zoom * height) / 2]);
   }
 
-  /** The number of the overlay for the cell under the pointer. @param {MouseEvent} event */
-  cellAt({ clientX, clientY }) {
+  /**
+   * The number of the overlay for the cell under the pointer. Of planes that overlap, that of the
+   * current step wins, and then the one in front.
+   * @param {MouseEvent} event @param {number} step
+   */
+  cellAt({ clientX, clientY }, step) {
     const box = this.element.getBoundingClientRect();
     const toScene = this.#toStage()?.inverse();
     if (!toScene) return;
@@ -86,23 +106,28 @@ export class Stage {
     const scale = this.#size.width / box.width;
     const point = new DOMPoint((clientX - box.x) * scale, (clientY - box.y) * scale);
     const { x, y } = point.matrixTransform(toScene);
-    for (const { corners, rows, cols, cellWidth, down, first } of this.#scene?.targets ?? []) {
+    for (const { corners, rows, cols, cellWidth, rise, down, first } of this.#scene?.targets ??
+      []) {
+      const area = cellWidth * down[1] + rise * down[0];
+      let found;
       for (const [plane, [left, top]] of corners.entries()) {
-        const row = (y - top) / down[1];
-        const col = (x - left - row * down[0]) / cellWidth;
-        if (row >= 0 && row < rows && col >= 0 && col < cols) {
-          return first + (plane * rows + Math.floor(row)) * cols + Math.floor(col);
-        }
+        const row = ((y - top) * cellWidth + (x - left) * rise) / area;
+        const col = ((x - left) * down[1] - (y - top) * down[0]) / area;
+        if (row < 0 || row >= rows || col < 0 || col >= cols) continue;
+        found = first + (plane * rows + Math.floor(row)) * cols + Math.floor(col);
+        if (Math.floor((step - first) / rows / cols) === plane) break;
       }
+      if (found !== undefined) return found;
     }
   }
 
   /** The middle of a cell, in the stage's pixels. @param {Target} target @param {number} cell */
-  middleOf({ corners, rows, cols, cellWidth, down }, cell) {
+  middleOf({ corners, rows, cols, cellWidth, rise, down }, cell) {
     const line = Math.floor(cell / cols);
     const [left, top] = corners[Math.floor(line / rows)];
     const row = (line % rows) + 0.5;
-    const x = left + ((cell % cols) + 0.5) * cellWidth + row * down[0];
-    return new DOMPoint(x, top + row * down[1]).matrixTransform(this.#toStage() ?? undefined);
+    const col = (cell % cols) + 0.5;
+    const [x, y] = [left + col * cellWidth + row * down[0], top - col * rise + row * down[1]];
+    return new DOMPoint(x, y).matrixTransform(this.#toStage() ?? undefined);
   }
 }
