@@ -3,12 +3,13 @@
 import argparse
 import random
 
-from benchmarks import in_browser, in_python, on_command_line, over_http, under_load
+from benchmarks import in_browser, in_python, of_models, on_command_line, over_http, under_load
 
 PARTS = {
     "http": over_http.run,
     "browser": in_browser.run,
     "python": in_python.run,
+    "models": of_models.run,
     "cli": on_command_line.run,
     "load": under_load.run,
 }

@@ -66,7 +66,7 @@ class Program(Statements):
         self.spec, self.code, self.libraries = spec, code, libraries
         self.loose: list[Any] = []
         """The values of statements that are only an expression."""
-        self._statement_call: ast.expr | None = None
+        self._for_effect: set[ast.expr] = set()
 
     def library_of(self, value: Any) -> Library | None:
         if not isinstance(value, Instance):
@@ -127,7 +127,7 @@ class Program(Statements):
                 continue
             try:
                 if isinstance(statement, ast.Expr | ast.Return) and statement.value:
-                    self._statement_call = statement.value
+                    self._for_effect.add(statement.value)
                     self.loose.append(self.value(statement.value, self.globals))
                 else:
                     self.follow(statement, self.globals)
@@ -151,22 +151,23 @@ class Program(Statements):
         names.update(dict.fromkeys(names_set_by(statement), why))
 
     def _Expr(self, node: ast.Expr, frame: Any) -> None:
-        self._statement_call = node.value
+        self._for_effect.add(node.value)
         super()._Expr(node, frame)
 
     def _Assign(self, node: ast.Assign, frame: Any) -> None:
         # In `model = convert(model)`, an unknown function makes a new model of the old.
-        if isinstance(call := node.value, ast.Call) and call.args:
-            same = dotted(call.args[0]) == dotted(node.targets[0]) != ""
-            self._statement_call = call if same else None
+        first = node.value.args[:1] if isinstance(node.value, ast.Call) else []
+        if first and dotted(first[0]) == dotted(node.targets[0]) != "":
+            self._for_effect.add(node.value)
         super()._Assign(node, frame)
 
     def handed_over(self, node: ast.Call, function: Unknown, arguments: list[Any]) -> None:
         """A function that is called only for its effect may change the model that it gets."""
-        if node is self._statement_call and not _ONLY_USES_A_MODEL.search(dotted(node)):
+        if node in self._for_effect and not _ONLY_USES_A_MODEL.search(dotted(node)):
             why = Unknown(f"this may change the model, and {function.why}")
-            for argument in filter(self.library_of, arguments):
-                spoil(argument, why)
+            for argument in arguments:
+                if isinstance(argument, list | dict) or self.library_of(argument):
+                    spoil(argument, why)
 
 
 def _is_main_guard(statement: ast.If) -> bool:

@@ -379,16 +379,16 @@ MODULE_DICT = Class(
 
 
 def _listed_parameters(own: Instance) -> list[Any]:
-    spend(len(own.attributes) // 4)
-    return [value for name, value in own.attributes.items() if name.isdigit()]
+    names = [name for name in (*own.attributes, *children(own)) if name.isdigit()]
+    spend(len(names))
+    return [get(own, name) for name in sorted(names, key=int)]
 
 
 @changes_first
 def _add_parameters(own: Instance, values: Any = ()) -> None:
     own.attributes.setdefault("_modules", {})
-    changing(own.attributes, own)
     for value in items_of(values):
-        own.attributes[str(len(_listed_parameters(own)))] = value
+        _set(own, str(len(_listed_parameters(own))), value)
 
 
 PARAMETER_LIST = Class(
