@@ -110,3 +110,27 @@ interface View {
   refuse(message: string, action: Action): void;
   show(update: Update, action: Action, source: OverlaySource): void;
 }
+
+/** What stands in for `fetch` on a static site. */
+type Engine = (url: string, init?: RequestInit) => Promise<Response>;
+
+/** By the site's address. All of a page's scripts share them. */
+declare var kernelwalkEngines: Record<string, Engine> | undefined;
+
+/** A request, on its way to a static site's worker. */
+interface Job {
+  id: number;
+  route: string;
+  query: string;
+  /** The build of the script that asks. */
+  build: string;
+  body?: Uint8Array;
+  /** Nobody waits for it yet. */
+  ahead: boolean;
+}
+
+/** From the worker: a job's answer, the share downloaded (null once it runs), or why it is absent. */
+type News =
+  | { id: number; status: number; headers: Fields; body: BodyInit }
+  | { loaded: number | null }
+  | { fault: string };

@@ -222,15 +222,22 @@ def site(
     server: Annotated[
         str | None, typer.Option(help="The URL of a Kernelwalk, for explorer and practice links.")
     ] = None,
+    whole_app: Annotated[
+        bool, typer.Option("--app", help="Write every page, to run in the reader's browser.")
+    ] = False,
 ) -> None:
-    """Write the guide as static files, whose figures work with no server."""
-    from kernelwalk.learn import site
+    """Write the guide, or with --app all of Kernelwalk, as static files that need no server."""
+    from kernelwalk.site import guide
+    from kernelwalk.site.app import app_files
+    from kernelwalk.site.folder import write_site
 
+    if whole_app and server is not None:
+        raise InputError("server", "With --app the site has its own explorer. Leave --server out.")
     if copy_chapters:
         if chapters is None:
             raise InputError("chapters", "Name the folder to fill, as in --chapters my-course.")
-        site.copy_chapters(chapters)
-    site.write_site(folder, site.site_files(chapters, server))
+        guide.copy_chapters(chapters)
+    write_site(folder, app_files(chapters) if whole_app else guide.guide_files(chapters, server))
     print(folder / "index.html")
 
 

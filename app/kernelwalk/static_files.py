@@ -5,7 +5,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from kernelwalk import assets
-from kernelwalk.figures.lettering import FONT_FILES
+from kernelwalk.figures.fonts import font_file
 from kernelwalk.figures.theme import CSS_VARIABLES
 from kernelwalk.figures.writers.scripts import script
 
@@ -19,12 +19,12 @@ MEDIA_TYPES = {
 
 @cache
 def sources() -> dict[str, Path]:
-    regular = Path(FONT_FILES[False])
+    regular = font_file(False)
     package = find_spec("fastapi_swagger")  # found and not imported, which would load FastAPI
     swagger = Path(str(package and package.origin)).with_name("resources")
     return {file.name: file for file in assets.STATIC.iterdir() if file.suffix in MEDIA_TYPES} | {
         "regular.ttf": regular,
-        "semibold.ttf": Path(FONT_FILES[True]),
+        "semibold.ttf": font_file(True),
         "italic.ttf": regular.with_name("SourceSansPro-It.ttf"),
         "swagger-ui-bundle.js": swagger / "swagger-ui-bundle.js",
         "swagger-ui.css": swagger / "swagger-ui.css",

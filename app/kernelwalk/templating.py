@@ -3,10 +3,10 @@
 import re
 from collections.abc import Mapping
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
 from markupsafe import Markup, escape
 
-from kernelwalk import assets
+from kernelwalk import assets, hosting
 from kernelwalk.core.plan import times
 
 _TERM = re.compile(r"(·?)\{([^}]+)\}")
@@ -34,7 +34,9 @@ environment = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-environment.globals["build"] = assets.build
+environment.globals |= {"build": assets.build, "is_static": hosting.is_static}
+# With a context, or Jinja would work out a constant's path once, as it compiles the template.
+environment.filters["page"] = pass_context(lambda _, path: hosting.page_path(path))
 environment.filters |= {"times": times, "thousands": "{:,}".format, "maths": maths}
 
 

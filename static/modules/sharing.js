@@ -26,6 +26,14 @@ export async function exported(entry, choices) {
 async function download(entry, choices) {
   say("Making the file…");
   const { body, headers } = await exported(entry, choices);
+  const command = headers.get("kernelwalk-command");
+  if (command) {
+    byId("toast").replaceChildren();
+    byId("command-text").textContent = command;
+    byId("command-file").hidden = !body.size;
+    /** @type {HTMLDialogElement} */ (byId("command")).showModal();
+    if (!body.size) return;
+  }
   const href = URL.createObjectURL(body);
   const name = headers.get("content-disposition")?.match(/filename="(.+)"/)?.[1];
   Object.assign(document.createElement("a"), { href, download: name }).click();

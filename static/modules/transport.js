@@ -4,6 +4,10 @@ const script = /** @type {HTMLScriptElement | null} */ (document.currentScript);
 /** The explorer's address, which every route is relative to. */
 export const home = script?.src ? new URL("..", script.src).href : "";
 
+/** On a static site, requests go to the service in a worker. See site/engine.js. */
+const engine = globalThis.kernelwalkEngines?.[home];
+const send = engine ?? fetch;
+
 const LONGEST_QUERY = 6000;
 const CACHED_CHARACTERS = 30e6;
 
@@ -22,8 +26,8 @@ export async function ask(route, fields, priority) {
   const query = queryOf(fields);
   const request =
     query.length < LONGEST_QUERY
-      ? fetch(`${home}${route}?${query}&v=@BUILD@`, { priority })
-      : fetch(`${home}${route}?v=@BUILD@`, { method: "POST", body: JSON.stringify(fields) });
+      ? send(`${home}${route}?${query}&v=@BUILD@`, { priority })
+      : send(`${home}${route}?v=@BUILD@`, { method: "POST", body: JSON.stringify(fields) });
   const response = await request.catch(() => null);
   const body = await response?.blob().catch(() => null);
   if (!response || !body) throw new Outage("The server cannot be reached.");
@@ -87,6 +91,10 @@ export class LiveUpdates {
 
   /** @param {Fields} fields @param {string} slider @param {string[]} values */
   async sweep(fields, slider, values) {
+    // A worker does one thing at a time, so a move must not have to wait for a whole range.
+    if (engine && values.length > 1) {
+      return void (await Promise.all(values.map((value) => this.sweep(fields, slider, [value]))));
+    }
     const stateAt = (/** @type {string} */ value) => ({ ...fields, [slider]: value });
     const keyAt = (/** @type {string} */ value) => this.#key(stateAt(value));
     const missing = values.filter((v) => !cache.has(keyAt(v)) && !this.#coming.has(keyAt(v)));

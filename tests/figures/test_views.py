@@ -17,6 +17,7 @@ import reference
 from captions import evaluated, number, plain
 from kernelwalk import InputError
 from kernelwalk.figures import lettering
+from kernelwalk.figures.fonts import font_file
 from kernelwalk.figures.scene import Mark, Text
 from kernelwalk.figures.subjects import parse_figure, scene_of
 from kernelwalk.figures.views.catalogue import views_for
@@ -242,9 +243,7 @@ def test_a_rounded_sum_says_so():
 
 @pytest.mark.parametrize("bold", [False, True])
 def test_the_table_of_widths_is_the_font_s(bold):
-    font = ImageFont.truetype(
-        lettering.FONT_FILES[bold], 1000, layout_engine=ImageFont.Layout.BASIC
-    )
+    font = ImageFont.truetype(font_file(bold), 1000, layout_engine=ImageFont.Layout.BASIC)
     letters = lettering.ADVANCES[bold].keys() - lettering.INKS.keys()
     assert letters >= set("az09é₁−×→≈…")
     assert {c: lettering.ADVANCES[bold][c] for c in letters} == {

@@ -13,7 +13,8 @@ from playwright.sync_api import expect
 
 from kernelwalk.core.errors import InputError
 from kernelwalk.learn.guide_maths import typeset
-from kernelwalk.learn.site import RECORD, copy_chapters, site_files, write_site
+from kernelwalk.site.folder import RECORD, write_site
+from kernelwalk.site.guide import copy_chapters, guide_files
 from serving import hosting
 
 OWN = """<h1>Mine</h1>
@@ -85,7 +86,7 @@ def test_every_setting_of_every_control_is_a_layer(site):
 
 def test_the_copied_chapters_give_the_same_bytes_in_another_process(site, tmp_path):
     copy_chapters(tmp_path / "chapters")
-    write_site(tmp_path / "again", site_files(tmp_path / "chapters"))
+    write_site(tmp_path / "again", guide_files(tmp_path / "chapters"))
     assert contents_of(tmp_path / "again") == contents_of(site)
 
 
@@ -108,7 +109,7 @@ def test_controls_work_with_no_server(browser, site, hosted):
 
 
 def test_own_chapters_are_ordered_by_number_and_link_to_what_exists(chapters):
-    files = site_files(chapters)
+    files = guide_files(chapters)
     assert re.findall(r'<li><a href="(\w+)', files["index.html"].decode()) == ["other", "mine"]
     page = files["mine.html"].decode()
     assert 'It gives 3. See <a href="other.html">the other</a> and no more.' in page
@@ -116,11 +117,11 @@ def test_own_chapters_are_ordered_by_number_and_link_to_what_exists(chapters):
 
 
 def test_a_server_adds_the_explorer_and_practice(chapters):
-    page = site_files(chapters, "https://example.edu/kw")["mine.html"].decode()
+    page = guide_files(chapters, "https://example.edu/kw")["mine.html"].decode()
     assert 'href="https://example.edu/kw/?input=10&amp;kernel=4&amp;stride=3"' in page
     assert 'href="https://example.edu/kw/practice?topics=size"' in page
     with pytest.raises(InputError, match="no server's address"):
-        site_files(chapters, "example.edu")
+        guide_files(chapters, "example.edu")
 
 
 @pytest.mark.parametrize(
@@ -138,7 +139,7 @@ def test_a_server_adds_the_explorer_and_practice(chapters):
 def test_a_slip_in_a_chapter_names_its_file_and_line(chapters, line, complaint):
     (chapters / "5-slip.html").write_text(f"<h1>Slip</h1>\n\n{line}", "utf-8")
     with pytest.raises(InputError, match=rf"5-slip\.html, line 3: .*{complaint}"):
-        site_files(chapters)
+        guide_files(chapters)
 
 
 @pytest.mark.parametrize(
@@ -153,7 +154,7 @@ def test_a_slip_in_a_chapter_names_its_file_and_line(chapters, line, complaint):
 def test_a_file_that_is_no_chapter_is_refused(chapters, name, text, complaint):
     (chapters / name).write_text(text)
     with pytest.raises(InputError, match=complaint):
-        site_files(chapters)
+        guide_files(chapters)
 
 
 def test_a_rerun_replaces_and_removes_only_its_own_unedited_files(tmp_path):
@@ -169,7 +170,7 @@ def test_a_rerun_replaces_and_removes_only_its_own_unedited_files(tmp_path):
 @pytest.mark.parametrize("written_before", [False, True])
 def test_nothing_is_written_if_someone_s_file_is_in_the_way(tmp_path, chapters, written_before):
     out = tmp_path / "out"
-    write_site(out, site_files(chapters) if written_before else {})
+    write_site(out, guide_files(chapters) if written_before else {})
     (out / "index.html").write_text("my home page")
     before = contents_of(out)
     result = run(out, "--chapters", chapters, "--server", "https://example.edu")

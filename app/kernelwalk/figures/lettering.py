@@ -10,16 +10,9 @@ from functools import lru_cache
 from itertools import accumulate, repeat
 from pathlib import Path
 
-import font_source_sans_pro
-
 TERM_DIGITS = 4
 INPUT, KERNEL, OUTPUT, MUTED, PLAIN = "\x01", "\x02", "\x03", "\x04", "\x05"
 INKS = {INPUT: "input", KERNEL: "kernel", OUTPUT: "output", MUTED: "muted", PLAIN: "text"}
-FONT_FILES: dict[bool, str] = {
-    False: font_source_sans_pro.font_files_ttf["SourceSansPro"],
-    True: font_source_sans_pro.font_files_ttf["SourceSansProSemibold"],
-}
-"""By boldness."""
 
 _INK = re.compile("([\x01-\x05])")
 _GLYPHS = json.loads(Path(__file__).with_name("glyph_widths.json").read_bytes())

@@ -22,6 +22,7 @@ from markupsafe import Markup
 from kernelwalk import assets, templating
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import times
+from kernelwalk.hosting import page_path
 from kernelwalk.learn import paper
 from kernelwalk.learn.guide_examples import LayerExample, NetworkExample
 from kernelwalk.learn.guide_figures import CoverFinder, Edition, Figures
@@ -162,7 +163,7 @@ class Guide:
                 fields = fields | {"count": options.get("count", len(topics))}
             if edition.app is None:
                 return ""
-            link = f"{edition.app}practice?{urlencode(fields, safe=',')}"
+            link = f"{edition.app}{page_path('practice')}?{urlencode(fields, safe=',')}"
             return Markup(templating.render("guide/practice.html", link=link))
 
         figure = Figures(edition, chapter.number)

@@ -16,6 +16,7 @@ from kernelwalk.figures.theme import CSS_PALETTE
 from kernelwalk.figures.thumbnail import thumbnail
 from kernelwalk.figures.writers import html, svg
 from kernelwalk.figures.writers.animation import animate
+from kernelwalk.hosting import is_static, page_path
 from kernelwalk.learn.guide_examples import LayerExample, NetworkExample, as_text
 from kernelwalk.spec.layer import LayerSpec
 from kernelwalk.templating import render
@@ -34,7 +35,7 @@ class Edition(NamedTuple):
         """To a chapter, or to the contents."""
         if self.static:
             return f"{slug or 'index'}.html"
-        return f"{self.base}guide/{slug}".rstrip("/")
+        return self.base + page_path(f"guide/{slug}".rstrip("/"))
 
 
 def _still(spec: AnyFigure, step: int | None) -> Markup:
@@ -107,13 +108,13 @@ class Figures:
                 name=name,
                 number=f"{self._chapter_number}.{len(self._names)}",
                 attributes={field.replace("_", "-"): text for field, text in fields.items()},
-                bundle=html.bundle(spec) if self._edition.static else None,
+                bundle=html.bundle(spec) if self._edition.static or is_static() else None,
                 still=_still(spec, spec.step if still is None else still),
                 formulas=_formulas(example, adjustable)
                 if formula and isinstance(example, LayerExample)
                 else {},
                 start="|".join(control["value"] for control in adjustable),
                 caption=caller(),
-                link=None if app is None else f"{app}{example.opens_at}?{query}",
+                link=None if app is None else f"{app}{page_path(example.opens_at)}?{query}",
             )
         )

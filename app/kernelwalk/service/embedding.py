@@ -11,6 +11,7 @@ from kernelwalk.figures.subjects import figure_model, parse_figure, scene_of
 from kernelwalk.figures.theme import CSS_PALETTE, CSS_VARIABLES
 from kernelwalk.figures.writers import svg
 from kernelwalk.figures.writers.animation import animate
+from kernelwalk.hosting import base_of, is_static, page_path
 from kernelwalk.service import links
 from kernelwalk.service.explorer.page import Explorer
 from kernelwalk.service.explorer.state import FILE_OPTIONS, STORED_DEFAULT
@@ -32,14 +33,18 @@ _PRIVATE_HOST = re.compile(r"localhost|.*\.local(host)?|::1|0\.0\.0\.0|(127|10|1
 
 
 def _snippets(home: str, fields: Fields, description: str, height: int) -> Fields:
-    context = {"home": home, "description": description, "link": links.link(f"{home}embed", fields)}
+    context = {
+        "home": home,
+        "description": description,
+        "link": links.link(home + page_path("embed"), fields),
+    }
     snippets = {
         name: render(f"snippets/{name}.html", fields=fields, height=height, **context).strip()
         for name in ("iframe", "element")
     }
     image = {name: text for name, text in fields.items() if name != "adjust"}
     address = f"{home}api/v1/figure.svg?{query_of(image)}"
-    if len(address) <= _LONGEST_IMAGE_ADDRESS:
+    if len(address) <= _LONGEST_IMAGE_ADDRESS and not is_static():
         alt = re.sub(r"[\[\]\\<]", r"\\\g<0>", description)
         snippets["markdown"] = f"![{alt}]({address})"
     return snippets
@@ -97,7 +102,7 @@ def embed(request: Request) -> Reply:
     query = query_of({name: text for name, text in fields.items() if name != "adjust"})
     html = render(
         "embed.html",
-        base="./",
+        base=base_of("embed"),
         origin=request.origin,
         fields=fields,
         here=query_of(fields),

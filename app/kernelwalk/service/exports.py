@@ -6,6 +6,8 @@ from kernelwalk.api.matrix_text import MatrixTextSpec
 from kernelwalk.core.errors import InputError
 from kernelwalk.figures.options import Format
 from kernelwalk.figures.subjects import parse_figure, scene_of
+from kernelwalk.hosting import is_static
+from kernelwalk.service import browser_exports
 from kernelwalk.service.api import API_ROUTES, figure_file
 from kernelwalk.service.links import Fields
 from kernelwalk.service.messages import Cost, Reply
@@ -24,6 +26,11 @@ class Export(NamedTuple):
     title: str
     use: str
     still: bool = False
+
+    @property
+    def by_command(self) -> bool:
+        """Whether a static site has to leave it to the command line."""
+        return self.suffix in browser_exports.BY_COMMAND
 
 
 EXPORTS = {
@@ -71,6 +78,8 @@ def _fitted(fields: Fields, suffix: Format) -> tuple[Reply, Fields]:
     fixed: Fields = {}
     while True:
         try:
+            if is_static():
+                return browser_exports.file(fields | fixed, suffix), fixed
             return figure_file(parse_figure(fields | fixed), suffix), fixed
         except InputError as error:
             if error.fix.items() <= fixed.items():

@@ -6,6 +6,7 @@ from kernelwalk.core.errors import InputError
 from kernelwalk.figures.adjust import Control, controls
 from kernelwalk.figures.scene import Scene
 from kernelwalk.figures.subjects import AnyFigure, parse_figure, scene_of
+from kernelwalk.hosting import base_of
 from kernelwalk.service.links import Fields
 from kernelwalk.service.messages import Cost
 
@@ -42,8 +43,7 @@ class Page:
 
     @property
     def base(self) -> str:
-        """From the page to the explorer. Relative links work under any path prefix."""
-        return "../" * self.path.count("/") or "./"
+        return base_of(self.path)
 
     @property
     def status(self) -> int:

@@ -12,10 +12,10 @@ from typing_extensions import TypedDict
 
 from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
+from kernelwalk.service.decoding import Incoming
 from kernelwalk.service.messages import Reply, failure, refusal
 from kernelwalk.service.routes import ROUTES
 from kernelwalk.web.cache import ResponseCache
-from kernelwalk.web.decoding import Incoming
 from kernelwalk.web.headers import EMBEDDABLE, HeadersMiddleware
 from kernelwalk.web.openapi import document
 from kernelwalk.web.scheduling import Scheduler

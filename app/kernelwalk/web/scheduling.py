@@ -13,8 +13,8 @@ from multiprocessing.process import BaseProcess
 
 from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
+from kernelwalk.service.decoding import Incoming
 from kernelwalk.service.messages import Cost, Reply, failure, refusal
-from kernelwalk.web.decoding import Incoming
 
 Work = Callable[[], Reply]
 _SHORT_REQUEST, _LONG_REQUEST = 2048, 2 * 2**20

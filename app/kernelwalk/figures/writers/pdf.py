@@ -14,6 +14,7 @@ from reportlab.pdfbase.ttfonts import TTFont
 from reportlab.pdfgen.canvas import Canvas
 
 from kernelwalk.figures import lettering
+from kernelwalk.figures.fonts import font_file
 from kernelwalk.figures.scene import Item, Mark, Picture, Text
 from kernelwalk.figures.theme import DASH, STYLES, Palette, rgb
 from kernelwalk.figures.writers.animation import POINTS_PER_PIXEL, Animation
@@ -26,7 +27,7 @@ _FONT_LOCK = Lock()
 @cache
 def _font(bold: bool) -> str:
     name = "KernelwalkBold" if bold else "Kernelwalk"
-    pdfmetrics.registerFont(TTFont(name, lettering.FONT_FILES[bold]))
+    pdfmetrics.registerFont(TTFont(name, font_file(bold)))
     return name
 
 

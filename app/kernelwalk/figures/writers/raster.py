@@ -10,6 +10,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from kernelwalk.figures import lettering
+from kernelwalk.figures.fonts import font_file
 from kernelwalk.figures.scene import Item, Mark, Overlay, Picture, Point, Polygons, Text
 from kernelwalk.figures.theme import DASH, STYLES, Style, rgb
 from kernelwalk.figures.writers.animation import Animation
@@ -25,9 +26,7 @@ Sprite = tuple[Image.Image, int, int]
 
 @lru_cache(maxsize=64)
 def _font(size: float, bold: bool) -> ImageFont.FreeTypeFont:
-    return ImageFont.truetype(
-        lettering.FONT_FILES[bold], size, layout_engine=ImageFont.Layout.BASIC
-    )
+    return ImageFont.truetype(font_file(bold), size, layout_engine=ImageFont.Layout.BASIC)
 
 
 def _dashes(points: Sequence[Point], on: float, off: float) -> Iterator[list[Point]]:

@@ -1,0 +1,1 @@
+"""Kernelwalk as files for a static host: the guide alone, or the whole app."""
