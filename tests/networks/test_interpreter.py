@@ -209,7 +209,8 @@ def test_a_patched_library_is_refused(change):
 SCRAPS = (
     "0, -1, 2, 10**9, 2**63, 2.5, 1e999, None, True, '', 'same', (), [], {}, [[]], (1, 2, 3, 4), "
     "..., x, self, nn, torch, nn.ReLU, nn.ReLU(), torch.zeros(0), torch.ones(2, 3), "
-    "torch.tensor(2), mystery, lambda *a: a, range(3), slice(1), int, len, x.shape, x[0], -x, 'a' * 999"
+    "torch.tensor(2), mystery, lambda *a: a, range(3), slice(1), int, len, x.shape, x[0], "
+    "-x, 'a' * 999"
 )
 
 
