@@ -204,7 +204,7 @@ def test_every_figure_draws_at_its_step(topic, difficulty):
         for answer in (question.answer, *(slip.answer for slip in question.slips)):
             figures.add(tuple(mark(question, typed(question, answer)).figure.fields.items()))
     for fields in map(dict, figures):
-        assert int(fields["step"]) < scene_of(parse_figure(fields)).steps
+        assert int(fields.get("step", 0)) < scene_of(parse_figure(fields)).steps
 
 
 def test_more_questions_or_other_topics_leave_a_topics_questions_alone():

@@ -145,7 +145,7 @@ class NetworkQuestion(Question):
         return given
 
     def written(self, answer: Answer) -> str:
-        return " → ".join(" × ".join(map(signed, row)) for row in self._rows(answer))
+        return " → ".join("\xa0×\xa0".join(map(signed, row)) for row in self._rows(answer))
 
     def _traced(self, size_rule: SizeRule = _size, channel_rule: ChannelRule = _channels) -> Answer:
         """The table of someone who follows these rules at every layer."""
@@ -185,7 +185,7 @@ class NetworkQuestion(Question):
         return f"The first shape that is wrong is that of layer {row + 1}. Start again from there."
 
     def working(self) -> list[Step]:
-        steps = [Step("At each layer, the height and the width are o = ⌊(i + 2p − k) / s⌋ + 1.")]
+        steps = [Step("Use the size formula at each layer, for the height and the width alike.")]
         for number, layer in enumerate(self.layers, 1):
             shape = times((*layer.output, layer.out_channels))
             text = f"Layer {number} gives {shape}. {channel_step(layer).text}"

@@ -39,7 +39,7 @@ def draw_convolution(rng: StableRandom, strided: bool, grouped: bool = False) ->
 
 
 def volume_figure(plan: Plan) -> dict[str, str]:
-    fields = figure_fields(plan, view="oblique", labels="none", caption="true", step=0)
+    fields = figure_fields(plan, view="oblique", labels="none", caption="false")
     return fields | {"bias": "true"} if plan.has_bias else fields
 
 
