@@ -3,19 +3,26 @@
 import importlib
 import importlib.util
 import io
+import re
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
+from html import unescape
 from pathlib import Path
 from random import Random
+from urllib.parse import parse_qsl
 
 import numpy as np
 from PIL import Image, ImageSequence
 
 from benchmarks.measuring import layer, seconds, show, stack, typical
 from kernelwalk import Layer, Network
+from kernelwalk.figures.subjects import parse_figure, scene_of
+from kernelwalk.figures.writers import player
+from kernelwalk.networks.presets import PRESETS
+from kernelwalk.service.routes import handle
 
 
 def _values(rng: Random) -> None:
@@ -86,9 +93,46 @@ def _gif() -> None:
         )
 
 
+_EXPLORE_LINK = r'\?([^"]*)" aria-label="Explore'
+_SAME = {"kernel": 3, "padding": 1}
+_REAL_LAYERS: dict[str, dict[str, object]] = {
+    "3 s of audio, 512 filters": {
+        "input": 48000,
+        "kernel": 400,
+        "stride": 160,
+        "out_channels": 512,
+    },
+    "1080p RGB, 64 filters": _SAME | {"input": "1080x1920", "in_channels": 3, "out_channels": 64},
+    "1080p grey, as a picture": {"input": "1080x1920", "w": "sobel", "shading": "picture"},
+    "a 155×240×240 scan": _SAME | {"input": "155x240x240", "in_channels": 4, "out_channels": 32},
+    "2048 → 2048 channels": _SAME | {"input": "7x7", "in_channels": 2048, "out_channels": 2048},
+}
+
+
+def _drawing(fields: Mapping[str, object], runs: int = 9) -> float:
+    """From the fields to what the player starts with."""
+
+    def draw() -> None:
+        spec = parse_figure(fields)
+        player.payload(scene_of(spec), spec)
+
+    return typical([draw] * runs)
+
+
+def _real_layers() -> None:
+    small = "5×5", _drawing({"input": "5x5", "kernel": 3}, 99)
+    for name, fields in _REAL_LAYERS.items():
+        show(f"draw {name}", _drawing(fields), small, 50)
+    pages = (handle("network", {"preset": preset}).body.decode() for preset in PRESETS)
+    links = {unescape(link) for page in pages for link in re.findall(_EXPLORE_LINK, page)}
+    slowest = max(_drawing(dict(parse_qsl(link)), 3) for link in links)
+    show(f"draw the slowest of the presets' {len(links)} layers", slowest, small, 50)
+
+
 def run(rng: Random) -> None:
     _values(rng)
     _gif()
+    _real_layers()
     jobs: dict[str, Callable[[Layer], object]] = {
         "shape": Layer.shape,
         "values": lambda subject: subject.y,

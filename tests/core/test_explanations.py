@@ -104,21 +104,21 @@ class Facts:
 
 CLAIMS = {
     "one more window would not fit": Facts.unread_inputs,
-    "The floor drops": Facts.unread_padding,
+    "leaves a remainder": Facts.unread_padding,
     "over the edge": Facts.overhang,
     "window is dropped": lambda facts, _: facts.dropped_window(),
     "cells are skipped": Facts.skipped,
     "share the factor": lambda facts, factor, _, n: facts.one_in(factor, n),
     "give the same": Facts.same_output,
     "has no centre": Facts.no_centre,
-    "sees no input": Facts.blind_window,
+    "reads only padding": Facts.blind_window,
     "uncropped output receive no input": Facts.skipped,
     "some outputs receive no input": Facts.gaps_in_output,
     "overlap unevenly": Facts.uneven,
     "Padding crops": Facts.crop,
-    "at the end.": Facts.kept,
-    "stamps do reach": Facts.kept_and_reached,
-    "picks which of them": Facts.sizes_back,
+    "at the end.$": Facts.kept,
+    "stamps reach that far": Facts.kept_and_reached,
+    "picks which of those": Facts.sizes_back,
     "equals a plain pool": Facts.plain_pool,
     "more than once": Facts.reused,
     "windows overlap": Facts.ragged,
@@ -132,7 +132,7 @@ def test_every_note_is_true():
         layer = random_layer(rng, ranks=[1])
         facts = Facts(layer)
         for note in notes(planned(**layer)):
-            (claim,) = [words for words in CLAIMS if words in note]
+            (claim,) = [words for words in CLAIMS if re.search(words, note)]
             assert CLAIMS[claim](facts, *map(int, re.findall(r"\d+", note))), (note, layer)
             seen.add(claim)
     assert seen == set(CLAIMS)

@@ -24,6 +24,8 @@ SCENES = [
     SMALL | {"view": "coverage"},
     SMALL | {"view": "stamp", "op": "conv_transpose", "input": "3x3"},
     {"input": "90x90", "w": "sobel", "every": 2000},
+    SMALL | {"in_channels": 3, "out_channels": 2, "aspect": "16:9"},
+    {"input": "32x32", "kernel": 5, "in_channels": 3, "x": "sample", "shading": "picture"},
 ]
 needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 

@@ -18,7 +18,7 @@ from captions import evaluated, number, plain
 from kernelwalk import InputError
 from kernelwalk.figures import lettering
 from kernelwalk.figures.fonts import font_file
-from kernelwalk.figures.scene import Mark, Text
+from kernelwalk.figures.scene import Mark, Overlay, Text
 from kernelwalk.figures.subjects import parse_figure, scene_of
 from kernelwalk.figures.views.catalogue import views_for
 from layers import random_layer, random_values, with_values
@@ -339,3 +339,10 @@ def test_every_view_draws_and_stays_inside_its_figure(layer):
                 for string, x, _ in item.strings:
                     room = figure.width - lettering.width(string, item.size, item.bold)
                     assert -1 <= item.left_of(string, x) <= room + 1, (view, options, string)
+
+
+def test_tint_shades_cells_that_keep_their_digits():
+    figure = scene({"x": [[0, 0, 2, 2]] * 2, "w": [[1, -1]], "view": "flat"}, shading="tint")
+    source, at_rest = target(figure, "input"), Overlay(*figure.backdrop, "")
+    assert marked(at_rest, source, "input-5") == {(0, r, c) for r in (0, 1) for c in (2, 3)}
+    assert len(written(figure.backdrop.over, source)) == 8

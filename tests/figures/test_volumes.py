@@ -1,9 +1,11 @@
 """The solid blocks against the nested-loop reference, read back as a pointer meets them."""
 
 import random
+from urllib.parse import urlencode
 
 import numpy as np
 import pytest
+from playwright.sync_api import expect
 
 import reference
 from captions import evaluated, plain
@@ -113,3 +115,16 @@ def test_a_filter_past_the_last_is_refused_with_a_fix():
     with pytest.raises(InputError, match="has only 2") as refusal:
         scene(CLASSIC, first_filter=3)
     assert refusal.value.fix == {"first_filter": "2"}
+
+
+def test_the_player_finds_the_cell_under_the_pointer_on_the_current_map(visit):
+    layer = {"input": "6x6", "kernel": 3, "in_channels": 3, "out_channels": 3, "step": 16 + 5}
+    figure, page = scene(layer), visit(f"/embed?{urlencode(layer)}")
+    expect(page.locator(".caption")).to_contain_text("y₂₂₂ =")
+    # The middle of row 3, column 4 on the second map, which the third would hide.
+    cell = corners(figure.step(16 + 11), "picked")[0].mean(axis=0)
+    box = page.locator(".stage svg").first.bounding_box()
+    zoom = min(box["width"] / figure.width, box["height"] / figure.height)
+    middle = np.array([box["x"] + box["width"] / 2, box["y"] + box["height"] / 2])
+    page.mouse.move(*(middle + zoom * (cell - (figure.width / 2, figure.height / 2))))
+    expect(page.locator(".caption")).to_contain_text("y₂₃₄ =")

@@ -45,18 +45,27 @@ def _direct(plan: Plan, axis: Axis) -> Iterator[str]:
             if leftover == 1
             else f"{leftover:,} cells of the padded input are"
         )
-        yield f"The floor drops a remainder of {leftover:,}: the last {cells} never read."
+        yield (
+            f"The division leaves a remainder of {leftover:,}, too little for one more step. "
+            f"So the last {cells} never read."
+        )
     elif leftover < 0:
         yield f"With ceil_mode the last window hangs {counted(-leftover, 'cell')} over the edge."
     if plan.ceil_mode and drops_last_window(axis):
-        yield "ceil_mode would start a window past the input, so that window is dropped (the − 1)."
+        yield (
+            "Rounding up (ceil_mode) would start a window past the input. That window is dropped, "
+            "which is the extra − 1 in the formula."
+        )
     if axis.output > 1 and stride > axis.kernel:
-        yield f"The stride ({stride}) exceeds the kernel ({axis.kernel}), so cells are skipped."
+        yield (
+            f"The stride ({stride}) is larger than the kernel ({axis.kernel}), so some input "
+            "cells are skipped."
+        )
     elif axis.output > 1 and (common := gcd(stride, axis.dilation)) > 1 and not copies:
         yield (
             f"Stride and dilation share the factor {common}, so at most 1 cell in {common} is read."
         )
-    if stride > 1 and not plan.ceil_mode:
+    if stride > 1 and plan.weighted:
         smallest = max(axis.input - leftover, 1)
         largest = axis.input - leftover + stride - 1
         if smallest < largest:
@@ -65,17 +74,21 @@ def _direct(plan: Plan, axis: Axis) -> Iterator[str]:
             # In numbers, since a named padding changes with the input.
             sides = axis.before if axis.before == axis.after else f"{axis.before}:{axis.after}"
             yield (
-                f"With padding {sides}, inputs of {smallest} {joint} {largest} give the same "
-                f"{axis.output}. A transposed layer needs {back} to get back to {axis.input}."
+                f"With padding {sides}, inputs of size {smallest} {joint} {largest} give the same "
+                f"output size, {axis.output}. To undo this layer, a transposed one needs {back} "
+                f"to get back to {axis.input}."
             )
     if axis.span % 2 == 0 and plan.weighted:
         low = axis.span // 2 - 1
         yield (
-            f"A kernel that spans {axis.span} cells has no centre: keeping the size at stride 1 "
-            f"takes uneven padding, {low} before and {low + 1} after."
+            f"A kernel that spans {axis.span} cells has no centre cell. To keep the size at "
+            f"stride 1, the padding must be uneven: {low} before and {low + 1} after."
         )
     if not copies and max(axis.before, axis.after - leftover) >= axis.span:
-        yield "The padding is at least as wide as the kernel, so an outermost window sees no input."
+        yield (
+            "The padding is at least as wide as the kernel, so a window at the edge "
+            "reads only padding."
+        )
 
 
 def _transposed(_plan: Plan, axis: Axis) -> Iterator[str]:
@@ -83,28 +96,33 @@ def _transposed(_plan: Plan, axis: Axis) -> Iterator[str]:
     cropped = axis.before > 0 or axis.after > 0
     if axis.input > 1 and (stride > axis.kernel or gcd(stride, axis.dilation) > 1):
         cells = "cells of the uncropped output" if cropped else "outputs"
-        yield f"The stamps leave gaps: some {cells} receive no input at all."
+        yield (
+            f"Each input stamps a copy of the kernel, and here the stamps leave gaps: some {cells} "
+            "receive no input at all."
+        )
     elif axis.input > axis.dilation and uneven_overlap(axis):
         yield (
             f"The stride ({stride}) does not divide the kernel ({axis.kernel}), so the stamps "
-            "overlap unevenly. That is the source of checkerboard artefacts."
+            "overlap unevenly: some outputs add up more inputs than their neighbours do. In a "
+            "picture that shows as a checkerboard."
         )
     if cropped:
         yield (
-            f"Padding crops a transposed layer's output: {axis.before} before and "
-            f"{axis.after} after."
+            f"Padding crops a transposed layer’s output: it cuts {axis.before} from the start and "
+            f"{axis.after} from the end."
         )
     if axis.output_padding:
         kept = counted(min(axis.output_padding, axis.output), "more cell")
         gapless = axis.dilation == 1 and stride <= axis.kernel
         reached = gapless and axis.output_padding <= axis.after
         yield f"Output padding keeps {kept} at the end" + (
-            ", which stamps do reach: it adds no zeros." if reached else "."
+            ". Despite its name it adds no zeros: the stamps reach that far." if reached else "."
         )
     elif stride > 1:
         yield (
-            f"A convolution takes each size from {axis.output} to {axis.output + stride - 1} to "
-            f"{axis.input}. Output padding picks which of them comes back."
+            f"A convolution with these settings shrinks any size from {axis.output} to "
+            f"{axis.output + stride - 1} down to {axis.input}. Output padding picks which of those "
+            "sizes this layer gives back."
         )
 
 
@@ -115,6 +133,6 @@ def _adaptive(_plan: Plan, axis: Axis) -> Iterator[str]:
         yield "The output is larger than the input, so inputs are used more than once."
     else:
         yield (
-            f"{axis.output} does not divide {axis.input}, so some neighbouring windows overlap. "
-            f"They hold up to {axis.kernel} cells."
+            f"The output size {axis.output} does not divide the input size {axis.input}, so some "
+            f"neighbouring windows overlap. They hold up to {axis.kernel} cells."
         )

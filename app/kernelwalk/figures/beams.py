@@ -1,8 +1,7 @@
 """The light between a window and the cell that it makes."""
 
+from bisect import bisect
 from collections.abc import Sequence
-
-import numpy as np
 
 from kernelwalk.figures.scene import Mark, Point, Text
 
@@ -36,31 +35,36 @@ def level(low: Point, high: Point, y: float) -> Point:
     return round(low[0] + share * (high[0] - low[0]), 1), y
 
 
-def rays(pairs: Sequence[tuple[Point, Point]], texts: Sequence[Text]) -> Mark:
-    """Lines that break off wherever they would cross some text."""
-    boxes = np.array([text.box(*string) for text in texts for string in text.strings]).reshape(
-        -1, 2, 2
-    )
-    boxes += [[-2], [2]]
-    lines = []
-    for start, end in np.array(pairs, float):
-        way = np.where(end == start, 1e-9, end - start)
-        shares = np.sort((boxes - start) / way, axis=1)
-        enters, leaves = shares[:, 0].max(axis=1), shares[:, 1].min(axis=1)
-        crossed = sorted(
-            zip(
-                *(edge[(enters < leaves) & (enters < 1)].tolist() for edge in (enters, leaves)),
-                strict=True,
-            )
+Lines = list[tuple[float, float, list[float]]]
+"""Lines of text from the bottom up: the top, the bottom, and where each string starts and ends."""
+
+
+def lines_of(text: Text, margin: float = 2) -> Lines:
+    lines: dict[tuple[float, float], list[float]] = {}
+    for string in text.strings:
+        (left, top), (right, bottom) = text.box(*string)
+        lines.setdefault((top - margin, bottom + margin), []).extend(
+            (left - margin, right + margin)
         )
-        free = 0.0
-        for enter, leave in [*crossed, (1, 1)]:
-            if enter > free:
-                ends = np.rint(start + np.outer((free, enter), way)).astype(int)
-                (x0, y0), (x1, y1) = ends.tolist()
-                lines.append(((x0, y0), (x1, y1)))
-            free = max(free, leave)
-    return Mark("broken-ray" if len(boxes) else "ray", tuple(lines))
+    return [(*levels, sorted(lines[levels])) for levels in sorted(lines, reverse=True)]
+
+
+def rays(pairs: Sequence[tuple[Point, Point]], digits: Lines) -> Mark:
+    """Rising lines that break off wherever they would cross some digits."""
+    pieces = []
+    for (x0, y0), (x1, y1) in pairs:
+        slope, levels = (x1 - x0) / (y1 - y0), [y0]
+        for top, bottom, edges in digits:
+            if top < y0:
+                enters = bisect(edges, x0 + slope * (min(bottom, y0) - y0))
+                if enters % 2 or enters != bisect(edges, x0 + slope * (top - y0)):
+                    levels += min(bottom, levels[-1]), top
+        levels.append(y1)
+        ends = [(round(x0 + slope * (y - y0)), round(y)) for y in levels]
+        pieces += [
+            piece for piece in zip(ends[::2], ends[1::2], strict=True) if piece[0] != piece[1]
+        ]
+    return Mark("broken-ray" if digits else "ray", tuple(pieces))
 
 
 def curtain(upper: Mark, lower: Mark, between: tuple[float, float]) -> Mark:

@@ -22,6 +22,18 @@ def _offset(along: float, down: float, back: float) -> Point:
     return round(along + back * RECEDE[0], 1), round(down + back * RECEDE[1], 1)
 
 
+def share(size: float, cells: range, count: int) -> Span:
+    """Where some of a row of even cells lie."""
+    return size * cells.start / count, size * cells.stop / count
+
+
+def at_least(span: Span, size: float, within: Span) -> Span:
+    """A span widened about its middle to a size that can be seen, but kept within bounds."""
+    size = min(max(span[1] - span[0], size), within[1] - within[0])
+    start = min(max((span[0] + span[1] - size) / 2, within[0]), within[1] - size)
+    return start, start + size
+
+
 def divisions(size: float, cells: int) -> list[float]:
     """Where the lines between cells go, or nowhere if they would run together."""
     return [size * n / cells for n in range(1, cells)] if size >= cells * _FINEST_RULE else []

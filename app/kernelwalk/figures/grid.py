@@ -43,6 +43,7 @@ class Grid:
         if spec.labels:
             font = min(font, (self.width - 6 - self.shear / 2) / spec.labels.widest)
         self.font = round(max(font, SMALLEST_TEXT), 1)
+        self._centres: dict[int, Point] = {}
         self._blocks: dict[tuple[int, int], Polygons] = {}
         self._patterns: dict[tuple[Sizes, Sizes], Polygons] = {}
         """A walk draws the same outline and the same tiles at each step."""
@@ -71,8 +72,10 @@ class Grid:
         return *divmod(rest, self.rows), col
 
     def centre(self, flat: int) -> Point:
-        x, y = self.corner(*self.locate(flat))
-        return x + (self.width - self.shear) / 2, y + self.height / 2
+        if flat not in self._centres:
+            x, y = self.corner(*self.locate(flat))
+            self._centres[flat] = x + (self.width - self.shear) / 2, y + self.height / 2
+        return self._centres[flat]
 
     def cell(self, flat: int) -> Cells:
         plane, row, col = self.locate(flat)
@@ -123,33 +126,35 @@ class Grid:
                 strings.append((text, x + dx, y + dy))
         return Text(strings, self.font, ink, bold)
 
-    def write_products(self, cells: Iterable[tuple[int, str, str]]) -> list[Item]:
+    def write_products(self, flats: list[int], texts: list[str], weights: list[str]) -> list[Item]:
         """Each cell's text with its weight under it or beside it; nothing, if neither fits."""
         small, room = SMALLEST_TEXT, self.width - 3 - self.shear / 2
-        found = [(*self.centre(flat), text, f"×{weight}") for flat, text, weight in cells]
-        longest = max(lettering.width(weight, small) for *_, weight in found)
-        widest = max(lettering.width(text) for _, _, text, _ in found)
-        stacked = self.height >= 24 and longest <= room and not self.shear
-        size = min(
-            self.font, self.height * 0.44 if stacked else (room - longest - 1) / (widest or 1)
-        )
-        if not self.labelled or (size < small and not stacked):
+        weights = ["×" + weight for weight in weights]
+        longest, widest = (max(map(lettering.width, some)) or 1 for some in (weights, texts))
+        shifts: tuple[Point, Point]
+        if self.height >= 24 and longest * small <= room and not self.shear:
+            size = max(min(self.font, self.height * 0.44), small)
+            high = (size - small) / 3 - 1.5 - self.height / 40
+            shifts = (0, high), (0, round(high) + 9 + self.height // 10)
+        else:
+            size = min(self.font, (room - longest * small - 1) / widest)
+            left = (widest * size - longest * small) / 2
+            shifts = (left - widest * size / 2, size / 3), (left + 1, size / 3)
+        if not self.labelled or size < small:
             return []
-        size, texts, weights = round(max(size, small), 1), [], []
-        for x, y, text, weight in found:
-            if stacked:
-                baseline = round(y + (size - small) / 3 - 1.5 - self.height / 40)
-                texts.append((text, x, baseline))
-                weights.append((weight, x, baseline + 9 + round(self.height / 10)))
-            else:
-                baseline = round(y + size / 3)
-                texts.append(
-                    (text, round(x - (lettering.width(weight, small) + 1) / 2, 1), baseline)
-                )
-                weights.append(
-                    (weight, round(x + (lettering.width(text, size) + 1) / 2, 1), baseline)
-                )
-        return [Text(texts, size), Text(weights, small, "weight")]
+        centres = list(map(self.centre, flats))
+        first, second = (
+            [
+                (string, round(x + dx), round(y + dy))
+                for string, (x, y) in zip(some, centres, strict=True)
+            ]
+            for some, (dx, dy) in zip((texts, weights), shifts, strict=True)
+        )
+        beside = shifts[0][1] == shifts[1][1]
+        return [
+            Text(first, round(size, 1)),
+            Text(second, small, "weight", anchor="start" if beside else "middle"),
+        ]
 
     def label(self, flats: Iterable[int], ink: str = "text", bold: bool = False) -> Text:
         labels = self.spec.labels

@@ -46,6 +46,8 @@ class GridSpec:
     """grey or rgb, to shade like a picture."""
     shaded: bool = True
     """Whether tiles too small for their digits are tinted by value."""
+    tinted: bool = False
+    """Whether they are tinted even with their digits."""
     fills_in: bool = False
     """Whether a cover may hide its cells, leaving their outlines."""
     oblique: bool = False
@@ -67,7 +69,7 @@ class GridSpec:
         if self.labels and height >= LEGIBLE - 0.5:
             smallest = max(0.85 * font_size(height), SMALLEST_TEXT)
             width = max(width, smallest * self.labels.widest + 6 + shear / 2)
-        if side >= _SMALLEST_TILE:
+        if min(side, width) >= _SMALLEST_TILE:
             even = 2 if side >= LEGIBLE else 1  # so that centres are whole numbers
             width, height, shear = round(width / even) * even, round(height), round(shear)
         height = min(height, self.tallest)

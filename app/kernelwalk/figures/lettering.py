@@ -5,7 +5,7 @@ A string changes colour at an ink mark, a control character, which keeps a worke
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import accumulate, repeat
 from pathlib import Path
@@ -42,10 +42,15 @@ def width(text: str, size: float = 1, bold: bool = False) -> float:
     return size * sum(map(ADVANCES[bold].get, text, repeat(800))) / 1000
 
 
-def lefts(text: str, start: float, size: float, bold: bool) -> Iterator[float]:
-    """Where each letter starts, and then where the text ends."""
-    advances = ADVANCES[bold]
-    return accumulate([advances.get(c, 800) * size / 1000 for c in text], initial=start)
+@lru_cache(maxsize=512)
+def _advances(text: str, size: float, bold: bool) -> tuple[int, ...]:
+    return tuple(round(ADVANCES[bold].get(c, 800) * size / 100) for c in text)
+
+
+def lefts(runs: Iterable[str], start: float, size: float, bold: bool) -> list[float]:
+    """Where each letter starts, to a tenth."""
+    advances = [advance for run in runs for advance in _advances(run, size, bold)]
+    return [tenths / 10 for tenths in accumulate(advances[:-1], initial=round(start * 10))]
 
 
 def wrap(text: str, size: float, room: float) -> list[str]:

@@ -14,10 +14,12 @@ from kernelwalk.spec.layer import LayerSpec, described
 
 View = Literal["oblique", "flat", "stamp", "patches", "matrix", "coverage", "backward"]
 LabelMode = Literal["numbers", "symbols", "none"]
-Shading = Literal["heat", "picture"]
+Shading = Literal["heat", "picture", "tint"]
 Background = Literal["paper", "none"]
 Format = Literal["svg", "gif", "png", "pdf", "tex", "html"]
 PHONE_WIDTH = 360
+_SLIDE = 660
+"""The side of a square canvas. At 16:9 it makes a title a thirtieth of the height."""
 
 
 def _items(value: Any) -> Any:
@@ -87,7 +89,7 @@ class Look(Spec):
     @property
     def layout_width(self) -> int:
         """A canvas of any aspect has the same area, so text takes the same share of it."""
-        full = round(FULL_WIDTH * (self.ratio or 1) ** 0.5)
+        full = round(_SLIDE * self.ratio**0.5) if self.ratio else FULL_WIDTH
         return max(
             min(self.width, full) if self.width and self.width < FULL_WIDTH else full, NARROWEST
         )
@@ -104,7 +106,8 @@ class FigureSpec(Look, LayerSpec):
     labels: Annotated[LabelMode, Name] = Field("numbers", description="What the cells show.")
     shading: Annotated[Shading, Name] = Field(
         "heat",
-        description="Cells too small for digits become a heat map, or a grey or RGB picture.",
+        description="Cells too small for digits become a heat map, or a grey or RGB picture. "
+        "tint shades cells by value even where they have digits.",
     )
     first_channel: Annotated[int, Field(ge=1, le=limits.SIZE.most)] | None = described(
         "The first input channel to draw, counted from 1 as in the figure."

@@ -24,7 +24,11 @@ def paint(grid: Grid, onto: Backdrop) -> None:
     if values is not None and (not grid.tiled or (digits_gave_way and spec.ramp)):
         _picture(grid, values, onto)
     elif grid.tiled:
-        if digits_gave_way and spec.shaded and values is not None and values.size == grid.count:
+        if (
+            (spec.tinted or (digits_gave_way and spec.shaded))
+            and values is not None
+            and values.size == grid.count
+        ):
             kinds = shades(values, spec.role, ~_valueless(grid)) | kinds
         _tile(grid, onto, kinds)
     elif spec.role != "text":

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from decimal import Decimal, localcontext
 from functools import reduce
+from itertools import chain
 from operator import mul
 from typing import NamedTuple
 
@@ -21,9 +22,13 @@ class Total(NamedTuple):
 
 def total(products: Sequence[Sequence[float]], divisor: int = 1) -> Total:
     """The sum of some products, over a divisor."""
-    numbers = [number for product in products for number in product]
+    numbers = list(chain.from_iterable(products))
     plain = sum(map(math.prod, products), 0.0) / divisor if divisor else math.nan
-    whole = divisor == 1 and all(n.is_integer() and abs(n) < 1e6 for n in numbers)
+    whole = (
+        divisor == 1
+        and all(map(float.is_integer, numbers))
+        and max(map(abs, numbers), default=0) < 1e6
+    )
     if whole or not math.isfinite(plain):
         return Total(TERM_DIGITS, "=", format_term(plain))
 

@@ -67,10 +67,19 @@ class Backward:
             to_kernel = Row(Sign("×"), x, Sign("→", "add"), dw, gap=8)
             both = Column(to_input, to_kernel, align=0)
             arrangements = [Row(dy, both, gap=8), Column(dy, to_input, to_kernel, gap=4)]
-            note = (
-                "dy is the gradient at the output. Times the kernel it adds to dx, and times its "
-            )
-            note += "window of x it adds to dw."
+            if self.index.shown_in > 1 and plan.rank < 3:  # a column for each channel
+                dy, dx, x = (replace(p, across=p.grid.shape[0]) for p in (dy, dx, x))
+                w, dw = (
+                    replace(
+                        p, grid=replace(p.grid, least=0), across=self.index.shown_in, by_column=True
+                    )
+                    for p in (w, dw)
+                )
+                through = [
+                    Row(Sign("×"), a, Sign("→", "add"), b, gap=8) for a, b in ((w, dx), (x, dw))
+                ]
+                arrangements.append(Column(dy, *through, gap=4))
+            note = "Each cell of dy, the output’s gradient, adds a share of w to dx and of x to dw."
         else:
             back = Row(dy, Sign("→", "route" if plan.takes_max else "share"), dx)
             arrangements = [Row(x, back, gap=30), Column(x, back), Column(Row(x, dy, gap=20), dx)]

@@ -18,7 +18,7 @@ from kernelwalk.figures.views.shared.layer_index import LayerIndex
 from kernelwalk.figures.views.shared.tour import toured
 
 _MOST_EXACT, _MOST_MARKED = 40_000, 600
-_PATTERN_SIDE = 320
+_PATTERN_SIDE, _MOST_TILED = 320, 110
 
 
 def _columns(index: LayerIndex, output: int) -> list[int]:
@@ -87,6 +87,12 @@ def _lay_out(context: ViewContext) -> Sheet:
     x_column = GridSpec("x", (1, x.size, 1), "input", x_labels, x[None, :, None])
     x_row = GridSpec("x", (1, 1, x.size), "input", big.labels and x_labels, x[None, None])
     y_column = GridSpec("y", (1, y.size, 1), "output", y_labels, y[None, :, None], fills_in=True)
+    if x.size > max(_MOST_TILED, 3 * y.size):  # square cells would make C a hairline
+        aspect = 3 * y.size / x.size
+        big, x_row = (
+            replace(big, aspect=aspect, labels=None),
+            replace(x_row, aspect=aspect, labels=None),
+        )
     if big.labels and x_labels:  # columns of C stand under their x
         widest = max(big.labels.widest, x_labels.widest)
         big, x_row = grids.widened(big, widest), grids.widened(x_row, widest)

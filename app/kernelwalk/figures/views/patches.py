@@ -14,7 +14,7 @@ from kernelwalk.figures.scene import Item, Overlay, Scene
 from kernelwalk.figures.views.shared import grids, legend, pointing
 from kernelwalk.figures.views.shared.context import ViewContext
 
-_MOST_SHADED = 200_000
+_MOST_SHADED, _MOST_WITH_DIGITS = 200_000, 40
 
 
 def _patch_panel(context: ViewContext, source: GridSpec) -> Panel:
@@ -36,6 +36,8 @@ def _patch_panel(context: ViewContext, source: GridSpec) -> Panel:
         labels = source.labels._replace(text=name)
     # A tall matrix of a few columns would be a hairline.
     aspect = min(rows / cols / 2.5, 150 / cols) if rows > max(4 * cols, 28) else 1
+    if cols > _MOST_WITH_DIGITS:  # and a wide one would leave no room for the rest
+        labels, aspect = None, min(aspect, max(2.5 * rows, 20) / cols)
     grid = GridSpec(
         "patches", (1, rows, cols), "input", labels, values, fills_in=True, aspect=aspect
     )
@@ -61,6 +63,8 @@ def _filter_panel(context: ViewContext, w: Floats) -> Panel:
         min(20, 300 / flats.shape[1]),
     )
     grid = GridSpec("w", flats.shape, "kernel", labels, values, {"blank": flats < 0}, least=least)
+    if flats.shape[1] > _MOST_WITH_DIGITS:
+        grid = replace(grid, labels=None, tallest=200 / flats.shape[1], least=8, most=12)
     return Panel(grid, "w", "flipped" if plan.windows_flip else "")
 
 

@@ -57,7 +57,12 @@ class Stamps:
         if plan.multiply_adds <= MOST_TRACKED and cells <= MOST_TILES:
             self.running = RunningSums(matrix.sparse(self.whole), x, cells, self.stamps)
             self._symbols = context.names.in_matrix(self.running.matrix) if context.symbols else []
-        self.sheet = self._lay_out()
+        # A sum of symbols that has more terms than this is only counted. Fewer take less room.
+        for most_terms in range(3 if plan.rank == 1 else 2, 0, -1):
+            self._most_terms = most_terms
+            self.sheet = self._lay_out()
+            if not context.symbols or all(grid.labelled for grid in self.sheet.grids.values()):
+                break
         self.input, self.kernel = self.sheet.grids["input"], self.sheet.grids["kernel"]
         self.output, self.stamp = self.sheet.grids["output"], self.sheet.grids.get("stamp")
         self.canvas = self.sheet.grids.get("canvas", self.output)
@@ -69,7 +74,7 @@ class Stamps:
         if not self.context.symbols:
             return running.number(cell, step)
         entries, name = running.entries(cell, step), self.context.names.x
-        if len(entries) > (3 if self.plan.rank == 1 else 2):
+        if len(entries) > self._most_terms:
             return f"{len(entries)} terms"
         return " + ".join(name(running.columns[n]) + self._symbols[n] for n in entries) or "0"
 

@@ -49,9 +49,9 @@ class Walk:
         self.sheet = layout.place()
         self.input, self.output = self.sheet.grids["input"], self.sheet.grids["output"]
         self.kernel = self.sheet.grids.get("kernel")
-        self._digits = (
-            [self.input.label(range(self.input.count))] if oblique and self.input.labelled else []
-        )
+        self._weights: dict[int, list[str]] = {}
+        cells = range(self.input.count if oblique and self.input.labelled else 0)
+        self._digits = beams.lines_of(self.input.label(cells))
         if "numbers" in self.sheet.grids:
             self.sheet.beneath.append(timeline.links(self.index, self.input, self.output))
 
@@ -134,9 +134,15 @@ class Walk:
         yield Row(source, Sign("⋆"), replace(kernel, grid=filters.grid), Sign("="), maps)
         yield Row(source, Column(replace(kernel, grid=filters.grid), wide_maps, align=0), align=0)
 
+    def _mean(self, sign: str) -> Sign | None:
+        """An average's, with room for its divisor."""
+        averages = not (self.plan.weighted or self.plan.takes_max)
+        return Sign(sign, "mean", f"÷ {self.index.taps:,}") if averages else None
+
     def _stacked(
-        self, source: Panel, result: Panel, kernel: Panel | None, lens: Panel | None
+        self, source: Panel, result: Panel, kernel: LayoutBox | None, lens: Panel | None
     ) -> Iterator[LayoutBox]:
+        kernel = kernel or self._mean("Σ")
         top = replace(result, align=0.5 if self.oblique else 0)
         bottom = timeline.with_numbers(replace(source, title_below=True), self.time_steps)
         gap = Space(0.9 if self.oblique else 1.5)
@@ -159,9 +165,7 @@ class Walk:
     def _side_by_side(
         self, source: Panel, result: LayoutBox, kernel: Panel | None, lens: Panel | None
     ) -> Iterator[LayoutBox]:
-        arrow = Sign("→") if kernel else Sign("→", "max")
-        if not (kernel or self.plan.takes_max):
-            arrow = Sign("→", "mean", f"÷ {self.index.taps:,}")
+        arrow = self._mean("→") or Sign("→", "" if kernel else "max")
         middle: list[LayoutBox] = (
             [Sign("⋆"), Column(lens, kernel), Sign("=")] if kernel else [Column(lens, arrow)]
         )
@@ -172,7 +176,7 @@ class Walk:
         yield Column(Row(source, *middle[:-1]), Row(middle[-1], result))
         yield Column(source, Row(*middle), result)
 
-    def _beam(self, window: Cells, frame: Mark, output: int, digits: list[Text]) -> list[Item]:
+    def _beam(self, window: Cells, frame: Mark, output: int) -> list[Item]:
         """Its light stops short of the input, whose cells would change colour under it."""
         tip = self.output.scatter("", [output])
         if window.planes and self.is_timeline and "partials" not in self.sheet.grids:
@@ -183,33 +187,31 @@ class Walk:
             return []
         ends = list(zip(beams.outlines(frame)[0], beams.outlines(tip)[0], strict=True))
         low = [beams.level(*pair, self.input.corners[0][1]) for pair in ends]
-        if grids.reveal(self.output, output):  # the cells under the light are still empty
+        if grids.fills_in(self.output):  # the cells under the light are still empty
             high = [end for _, end in ends]
         else:
             high = [
                 beams.level(*pair, self.output.corner(0, self.output.rows, 0)[1]) for pair in ends
             ]
-        return [beams.sheet(low, high), beams.rays(ends, digits)]
+        return [beams.sheet(low, high), beams.rays(ends, self._digits)]
 
     def _products(self, window: Cells, output: int) -> list[Item]:
         """Each cell of the window with the weight that multiplies it, where there is room."""
         index, grid = self.index, self.input
         if not (self.plan.weighted and grid.labelled and all(window)):
             return []
-        channels = index.window(output)[0][: len(window.planes) // index.kernel[0]]
-        flats, weights = grid.flats(window), weight_texts(self.context, output, channels)
-        return grid.write_products(zip(flats, map(self._label, flats), weights, strict=True))
+        channel, flats = output // index.positions, grid.flats(window)
+        if channel not in self._weights:
+            channels = index.window(output)[0][: len(window.planes) // index.kernel[0]]
+            self._weights[channel] = weight_texts(self.context, output, channels)
+        return grid.write_products(flats, list(map(self._label, flats)), self._weights[channel])
 
     def _label(self, flat: int) -> str:
         return self.input.spec.labels.text(flat) if self.input.spec.labels else ""
 
     def _divisor(self, output: int) -> Text:
-        if arrow := self.sheet.anchors.get("mean"):
-            x, y = arrow[0], arrow[1] + 26
-        else:
-            foot = self.output.corner(self.output.planes - 1, self.output.rows, 0)[1]
-            x, y = round(self.output.centre(output)[0]), round(foot + 16)
-        return Text([(f"÷ {self.context.sums.divisor(output):,}", x, y)], 15, "kernel", True)
+        x, y = self.sheet.anchors["mean"]
+        return Text([(f"÷ {self.context.sums.divisor(output):,}", x, y + 26)], 15, "kernel", True)
 
     def step(self, output: int) -> Overlay:
         index, plan, grid = self.index, self.plan, self.input
@@ -231,7 +233,7 @@ class Walk:
             above = [tiles, *above, *products]
         else:
             below.append(tiles)
-        below += self._beam(window, frame, shown, self._digits)
+        below += self._beam(window, frame, shown)
         if "copy" in index.kinds and grid.tiled:
             flats = grid.flats(window._replace(planes=window.planes[:1]))
             above.append(pointing.copies(index, grid, flats))
@@ -239,7 +241,7 @@ class Walk:
             above += grid.solid(winner)
         if lens := self.sheet.grids.get("lens"):
             above += magnify(self.context, lens, output)
-        if not plan.weighted and not plan.takes_max:
+        if "mean" in self.sheet.anchors:
             above.append(self._divisor(shown))
         return Overlay(below, above + self.output.solid(shown), self.context.sums(output))
 

@@ -38,6 +38,11 @@ def _absolute(polygons: Polygons) -> str:
     return "".join([f"M{line}z" if line.count(" ") > 3 else f"M{line}" for line in lines])
 
 
+@lru_cache(maxsize=512)
+def _tspan(run: str, colour: str) -> str:
+    return f'<tspan fill="{colour}">{escape(run, quote=False)}</tspan>'
+
+
 class Markup:
     def __init__(self, palette: Palette) -> None:
         self.palette = palette
@@ -74,14 +79,11 @@ class Markup:
         content, place = string if string.isalnum() else escape(string, quote=False), f'x="{x}"'
         if not string.isprintable():
             runs = list(lettering.runs(string, text.ink))
-            content = "".join(
-                f'<tspan fill="{self.palette[ink]}">{escape(run, False)}</tspan>'
-                for run, ink in runs
-            )
+            content = "".join([_tspan(run, self.palette[ink]) for run, ink in runs])
             if text.fitted:  # WebKit ignores textLength around tspans, so each letter gets its x
-                letters = "".join(run for run, _ in runs)[:-1]
-                lefts = lettering.lefts(letters, text.left_of(string, x), text.size, text.bold)
-                place = f'text-anchor="start" x="{" ".join([f"{left:.1f}" for left in lefts])}"'
+                start = text.left_of(string, x)
+                lefts = lettering.lefts([run for run, _ in runs], start, text.size, text.bold)
+                place = f'text-anchor="start" x="{" ".join(map(str, lefts))}"'
         elif text.fitted:
             length = lettering.width(string, text.size, text.bold)
             place += f' textLength="{length:.1f}" lengthAdjust="spacingAndGlyphs"'

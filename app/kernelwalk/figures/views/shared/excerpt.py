@@ -84,12 +84,13 @@ def excerpt(numbers: LazyTensors, spec: FigureSpec) -> LazyTensors:
     plan = numbers.plan
     (channel, filter_), groups = first_shown(spec, plan), plan.groups
     ins, outs = plan.in_channels // groups, plan.out_channels // groups
-    whole = numbers.is_small or spec.view == "matrix"
-    if whole and not (channel or filter_) and fits_whole(plan):
+    tiny = numbers.is_small and max(axis.length for axis in numbers.axes) <= 16
+    whole = tiny or ((numbers.is_small or spec.view == "matrix") and fits_whole(plan))
+    if whole and not (channel or filter_):
         return numbers
     check_window(numbers)
     kept = [groups, ins, outs]
-    if not (whole and fits_whole(plan)):
+    if not whole:
         # An output needs all the channels of its group, and a cell of dx all the filters.
         shown_in, shown_out = channels_shown(plan.in_channels), channels_shown(plan.out_channels)
         kept[0] = min(groups, max(ceil_div(shown_in, ins), ceil_div(shown_out, outs)))
@@ -104,8 +105,8 @@ def excerpt(numbers: LazyTensors, spec: FigureSpec) -> LazyTensors:
     if not (spec.view in ("oblique", "flat") and can_sample(fewer)) and not fits_whole(fewer):
         axes = tuple(_corner(plan, *pair) for pair in zip(axes, _POSITIONS[plan.rank], strict=True))
         check_whole(replace(fewer, axes=axes))
-        if spec.view == "flat":
-            kept[2] = min(kept[2], 2)  # which leaves room for digits
+        unneeded = 1 if spec.view == "backward" else 2
+        kept[unneeded] = min(kept[unneeded], 2)  # which leaves room for digits
     firsts, counts = (filter_ // outs, channel, filter_), (groups, ins, outs)
     picks = [_from(*which) for which in zip(firsts, counts, kept, strict=True)]
     return numbers.part(picks[0], picks[1], picks[2], axes)

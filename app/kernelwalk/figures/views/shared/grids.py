@@ -52,7 +52,8 @@ def channels(
 
     ramp = "grey" if context.spec.shading == "picture" else None
     texts = labels(context, shown, symbol)
-    return GridSpec(name, shown.shape, role, texts, shown, {}, plane_names, ramp)
+    tinted = context.spec.shading == "tint"
+    return GridSpec(name, shown.shape, role, texts, shown, {}, plane_names, ramp, tinted=tinted)
 
 
 def output(context: ViewContext) -> GridSpec:
@@ -128,6 +129,10 @@ def kernel_panel(context: ViewContext, grid: GridSpec, name: str, flipped: bool)
     return Panel(grid, name, detail, min(across, grid.shape[0]))
 
 
+def fills_in(grid: Grid) -> bool:
+    """Outputs yet to come are hidden, unless they are a picture or would stay hidden long."""
+    return grid.count <= limits.STEPS.most and not grid.spec.ramp
+
+
 def reveal(grid: Grid, output: int) -> list[Item]:
-    """Hide the outputs yet to come, unless they are a picture or would stay hidden long."""
-    return [] if grid.count > limits.STEPS.most or grid.spec.ramp else [grid.cover_from(output)]
+    return [grid.cover_from(output)] if fills_in(grid) else []

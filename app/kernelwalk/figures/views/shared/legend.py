@@ -45,7 +45,7 @@ def about_excerpt(context: ViewContext) -> list[str]:
     if plan.input != layer.input:
         start = "first" if plan.rank == 1 else "top left"
         corner = f"the {start} {times(plan.input)} cells of its {times(layer.input)} input"
-        notes.append(f"This layer is too large to draw whole, so it is shown on {corner}.")
+        notes.append(f"This large layer is shown on {corner}.")
     if plan.rank == 3:
         notes.append("Sizes are depth × height × width, and z counts the slices in depth.")
     return notes

@@ -52,7 +52,7 @@ def magnify(context: ViewContext, lens: Grid, output: int) -> list[Item]:
     items: list[Item] = [lens.write(texts.items())]
     if index.plan.weighted:
         weights = weight_texts(context, output, channels)
-        items = lens.write_products(zip(places, texts.values(), weights, strict=True)) or items
+        items = lens.write_products(places, list(texts.values()), weights) or items
     elif index.plan.takes_max and (winner := index.winner(output)) is not None:
         place = places[index.padded_flats(output).index(winner)]
         items += [*lens.solid(place), lens.write([(place, texts[place])], "paper", True)]

@@ -1,14 +1,15 @@
 """Where the input's and the output's blocks stand, and where each cell lies in them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import log2
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from kernelwalk.core.notes import counted
 from kernelwalk.core.padded import PaddedAxis
 from kernelwalk.core.plan import AXIS_NAMES, Plan, Sizes, times
 from kernelwalk.figures import lettering
-from kernelwalk.figures.blocks import RECEDE, Block, Span
+from kernelwalk.figures.blocks import RECEDE, Block, Span, at_least
 from kernelwalk.figures.layout import Sheet, title, title_width
 from kernelwalk.figures.scene import Point, Text
 from kernelwalk.figures.views.shared.context import ViewContext
@@ -18,7 +19,10 @@ CELLS_SHOW = 4.5
 """The size from which single cells can be told apart."""
 _SIDE = 5.6
 """The longest side of a map, per unit of the layout's scale."""
-_THINNEST, _THINNEST_PADDING, _MAP_PITCH = 7, 4, 16
+THINNEST = 7
+"""No block is thinner, or it would be lost."""
+_THINNEST_PADDING, _MAP_PITCH = 4, 16
+T = TypeVar("T")
 
 
 def thickness(channels: int) -> float:
@@ -26,16 +30,10 @@ def thickness(channels: int) -> float:
     return channels if channels <= 8 else 8 + 1.4 * log2(channels / 8)
 
 
-def on_block(rank: int, sizes: Sizes) -> Sizes:
+def on_block(rank: int, sizes: Sequence[T]) -> tuple[T, T, T]:
     """Depth, height and width as a block has them: a 1-D signal runs downwards."""
-    return (sizes[0], sizes[2], sizes[1]) if rank == 1 else sizes
-
-
-def at_least(span: Span, size: float, within: Span) -> Span:
-    """A span widened about its middle to a size that can be seen, but kept within bounds."""
-    size = min(max(span[1] - span[0], size), within[1] - within[0])
-    start = min(max((span[0] + span[1] - size) / 2, within[0]), within[1] - size)
-    return start, start + size
+    depth, height, width = sizes
+    return (depth, width, height) if rank == 1 else (depth, height, width)
 
 
 class Ruler(NamedTuple):
@@ -54,7 +52,7 @@ class Ruler(NamedTuple):
         inner = (axis.axis.input - 1) * axis.pitch + 1
         sides = axis.origin, axis.length - axis.origin - inner
         before, after = (max(n * cell, _THINNEST_PADDING) if n else 0 for n in sides)
-        return cls(axis, cell, before, max(inner * cell, _THINNEST), after)
+        return cls(axis, cell, before, max(inner * cell, THINNEST), after)
 
     @property
     def cells(self) -> int:
@@ -76,7 +74,11 @@ class Ruler(NamedTuple):
         return self.inner + self.after * (cell - self.cells) / padding
 
     def span(self, cells: range) -> Span:
-        return at_least((self.at(cells[0]), self.at(cells[-1] + 1)), _THINNEST, self.whole)
+        return at_least(
+            (self.at(cells[0]), self.at(cells[-1] + 1)),
+            min(max(self.inner / 20, THINNEST), 14),
+            self.whole,
+        )
 
 
 class Stage(NamedTuple):
@@ -91,9 +93,9 @@ class Stage(NamedTuple):
     width: float
     height: float
 
-    def padded(self, block: Block, solid: bool) -> Block:
+    def padded(self, block: Block, is_3d: bool) -> Block:
         along, down, back = (ruler.whole for ruler in self.rulers)
-        return block.part(along if solid else None, down, back)
+        return block.part(along if is_3d else None, down, back)
 
 
 @dataclass
@@ -106,13 +108,15 @@ class Volumes:
 
     def __post_init__(self) -> None:
         self.plan, index = self.context.plan, self.context.index
-        self.axes = [index.axes[n] for n in on_block(self.plan.rank, (0, 1, 2))]
+        self.axes = on_block(self.plan.rank, index.axes)
         self.output = on_block(self.plan.rank, index.output)
-        self.solid, self.narrow = self.plan.rank == 3, self.context.page.narrow
+        self.is_3d, self.narrow = self.plan.rank == 3, self.context.page.narrow
         self.titles = [
             ("Input", _detail(self.plan, self.plan.input, self.plan.in_channels)),
             ("Output", _detail(self.plan, self.plan.output, self.plan.out_channels)),
         ]
+        self.gap = 0.11 if self.narrow else 0.5 if (self.context.page.aspect or 0) > 1.5 else 0.36
+        """Between the input and the output, as a share of their side."""
         self._sizes: dict[float, Point] = {}
 
     def _cell_sizes(self, side: float) -> list[float]:
@@ -131,10 +135,10 @@ class Volumes:
         rulers = list(map(Ruler.of, self.axes, cell_sizes))
         # However great the stride, a map of many cells stays large enough to be seen filling up.
         sizes = [
-            max(n * cell, min(n * _THINNEST, side / 4), _THINNEST)
+            max(n * cell, min(n * THINNEST, side / 4), THINNEST)
             for n, cell in zip(self.output, cell_sizes, strict=True)
         ]
-        sizes[0] = max(self.output[0] * cell_sizes[0], _THINNEST)
+        sizes[0] = max(self.output[0] * cell_sizes[0], THINNEST)
         channel = min(max(cell_sizes[1], side / 18), side / 10)
         along, down, back = rulers
         above = (back.inner + back.after) * -RECEDE[1] + down.before
@@ -144,7 +148,7 @@ class Volumes:
         first = Block(
             left, y + (tall - above - below) / 2 + above, along.inner, down.inner, back.inner
         )
-        if self.solid:
+        if self.is_3d:
             pitch = max(along.before + along.inner + along.after + side / 20, _MAP_PITCH)
             inputs = {c: first._replace(x=left + n * pitch) for n, c in enumerate(self.channels)}
         else:
@@ -153,9 +157,9 @@ class Volumes:
         room = [title_width(name, detail) for name, detail in self.titles]
         labelled = end - (back.before + back.inner + back.after) * RECEDE[0] / 2 + 13
         labelled += lettering.width(self._width_label(), LABEL_SIZE)
-        start = max(end + max(side / (9 if self.narrow else 2.8), 20), x + room[0] + 16, labelled)
+        start = max(end + max(side * self.gap, 20), x + room[0] + 16, labelled)
         top = y + (tall - sizes[1] - sizes[2] * RECEDE[1]) / 2
-        one = Block(start, top, sizes[0] if self.solid else min(channel, side / 16), *sizes[1:])
+        one = Block(start, top, sizes[0] if self.is_3d else min(channel, side / 16), *sizes[1:])
         earlier, maps, later = self._stack(one, channel, side / 30)
         width = max((later or maps[self.filters[-1]]).right, start + room[1]) - x
         return Stage(rulers, inputs, maps, earlier, later, width, tall + 46)
@@ -179,13 +183,13 @@ class Volumes:
     def _height_label(self) -> list[str]:
         name = AXIS_NAMES[self.plan.rank][-2:][0]
         size = f"{self.axes[1].axis.input:,}"
-        return [size] if self.narrow and not self.solid else [name, size]
+        return [size] if self.narrow and not self.is_3d else [name, size]
 
     def _width_label(self) -> str:
         if self.plan.rank == 1:
             return ""
         return f"width {self.plan.input[-1]:,}".removeprefix(
-            "width " if self.narrow and not self.solid else ""
+            "width " if self.narrow and not self.is_3d else ""
         )
 
     def _margin(self) -> float:
@@ -199,12 +203,12 @@ class Volumes:
     def place(self, x: float, y: float, scale: float, sheet: Sheet) -> None:
         sheet.anchors["volumes"] = x, y
         stage, plan = self.stage(scale, x, y), self.plan
-        first, last = (stage.padded([*stage.inputs.values()][n], self.solid) for n in (0, -1))
+        first, last = (stage.padded([*stage.inputs.values()][n], self.is_3d) for n in (0, -1))
         lines = self._height_label()
         top = first.y + first.height / 2 + 4 - 7 * (len(lines) - 1)
         left = [(line, round(first.x - 6), round(top + 14 * n)) for n, line in enumerate(lines)]
         foot = round(first.bottom + 15)
-        along = f"depth {plan.input[0]:,}" if self.solid else counted(plan.in_channels, "channel")
+        along = f"depth {plan.input[0]:,}" if self.is_3d else counted(plan.in_channels, "channel")
         half = lettering.width(along, LABEL_SIZE) / 2
         starts = [(along, round(max(first.x + first.length / 2 - half, x)), foot)]
         if across := self._width_label():
