@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from kernelwalk.networks.graph import CELL_FOR_CELL, Along, Node, Tensor, record
+from kernelwalk.networks.graph import CELL_FOR_CELL, Along, Node, Tensor, misfit, record
 from kernelwalk.networks.ops.shapes import broadcast, centred, dim_of, leading, spread, without
 
 
@@ -58,6 +58,8 @@ def mix(kind: str, x: Tensor, dims: Sequence[int]) -> Tensor:
 def reduce(kind: str, x: Tensor, dims: Sequence[int] | None, keep: bool = False) -> Tensor:
     """A mean, sum, max or the like along `dims`, or else of everything."""
     dims = range(x.rank) if dims is None else [dim_of(kind, x, dim) for dim in dims]
+    if len(set(dims)) < len(dims):
+        raise misfit("reduce", [x], "it names a dimension twice")
     if keep:
         shape = tuple(1 if dim in dims else size for dim, size in enumerate(x.shape))
         moves, channel_dim = None, x.channel_dim

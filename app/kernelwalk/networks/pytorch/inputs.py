@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Sizes, times
 from kernelwalk.networks import ops
-from kernelwalk.networks.graph import Tensor
+from kernelwalk.networks.graph import Graph, Tensor
 from kernelwalk.networks.model import Layout, Model, read_features, read_input
 from kernelwalk.networks.spec import NetworkSpec
 
@@ -43,9 +43,12 @@ def with_input(
         tried = replace(model, input=sizes, in_channels=channels, layout=layout)
         graph = tried.trace()
         tried = replace(tried, traced=graph)
+        is_unusual = layout in ("channels_last", "no_channels")
+        if is_unusual and _starts_with_a_window(graph):  # then it would fit only by chance
+            continue
         # Once a layer with weights has taken it, the input is right, whatever fails later.
         if any(node.multiply_adds and node.sources for node in graph.nodes):
-            if layout in ("channels_last", "no_channels"):
+            if is_unusual:
                 graph.notes.append(f"The input is taken as {times(graph.input.shape)}.")
             return tried
         first = first or tried
@@ -54,6 +57,10 @@ def with_input(
     if refusal or not first:
         raise refusal or _needs_a_size(spec.input)
     return first
+
+
+def _starts_with_a_window(graph: Graph) -> bool:
+    return bool(next((n.plan for n in graph.nodes if n.op not in ("identity", "pad")), None))
 
 
 def _needs_a_size(given: Sizes | None) -> InputError:

@@ -43,7 +43,7 @@ _INTERPOLATIONS: dict[str, tuple[Interpolation, int | None]] = {
 """Each with the rank that it needs."""
 
 
-def _sizes(value: Any, rank: int, name: str, least: int = 1, usual: int = -1) -> Sizes | None:
+def _sizes(value: Any, rank: int, name: str, least: int = 1, usual: int | None = None) -> Sizes | None:
     """None where every size is the usual one, which then goes unsaid."""
     if value == usual and type(value) is int:
         return None
@@ -216,7 +216,11 @@ def _max_unpool(
         shape[dim] = (shape[dim] - 1) * s + k - 2 * p
         along[dim] = ops.stamps(k, s, p)
     if output_size is not None:
-        shape[-rank:] = wholes(output_size)[-rank:]
+        wanted = wholes(output_size)[-rank:]
+        if any(abs(a - b) >= s for a, b, s in zip(wanted, shape[-rank:], stride, strict=True)):
+            reason = f"it gives about {times(shape[-rank:])}, not {times(wanted)}"
+            raise misfit("max_unpool", [input, indices], reason, axes=every_axis(input))
+        shape[-rank:] = wanted
     return record("max_unpool", [input, indices], shape, [Along(along)] * 2)
 
 
@@ -224,7 +228,8 @@ def _max_unpool(
 def _unfold(
     input: Tensor, kernel_size: Any, dilation: Any = 1, padding: Any = 0, stride: Any = 1
 ) -> Tensor:
-    return ops.patches(input, *(per_axis(v, 2) for v in (kernel_size, stride, dilation, padding)))
+    window = [_sizes(v, 2, "a window's size") or () for v in (kernel_size, stride, dilation)]
+    return ops.patches(input, window[0], window[1], window[2], per_axis(padding, 2))
 
 
 @rule("affine_grid")

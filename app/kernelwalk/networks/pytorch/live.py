@@ -78,7 +78,8 @@ def _forward(modules: Modules, spec: NetworkSpec, x: Tensor) -> list[Tensor]:
                 raise
             except Exception as error:
                 raise _as_misfit(error, graph, x) from None
-            return [tracing.tensor_of(output) for output in tensors_in(result)]
+            outputs = [*tensors_in(result)] or [*tensors_in(getattr(result, "__dict__", None))]
+            return list(map(tracing.tensor_of, outputs))
 
 
 def _required(module: nn.Module) -> int:

@@ -60,7 +60,8 @@ def _arithmetic(name: str, *operands: Any, **named: Any) -> Tensor:
         raise NoRuleError
     settings = ("alpha", "rounding_mode", "non_blocking")
     given = [*operands, *(value for key, value in named.items() if key not in settings)]
-    return ops.elementwise(_KINDS.get(name, name), *present(*given))
+    tensors = present(*given) if name.startswith(("clamp", "clip")) else map(operand, given)
+    return ops.elementwise(_KINDS.get(name, name), *tensors)
 
 
 @rule(
