@@ -21,8 +21,10 @@ if (framed) new ResizeObserver(reportHeight).observe(root);
 addEventListener("message", ({ data, source }) => {
   if (framed && source === parent && data?.type === "kernelwalk:scheme") {
     const scheme = /dark/.test(data.colorScheme) ? data.colorScheme : "light";
-    if (root.style.colorScheme === scheme || root.dataset.theme) return;
-    root.style.colorScheme = scheme;
+    if (!root.dataset.theme) root.style.colorScheme = scheme;
+    if (root.style.overflow) return;
+    // The host sizes this frame. A scrollbar would take width, and so change the height again.
+    root.style.overflow = "hidden";
     reportHeight();
   }
   if (data?.type !== "kernelwalk:height") return;
@@ -31,7 +33,7 @@ addEventListener("message", ({ data, source }) => {
     const border = frame.offsetHeight - frame.clientHeight;
     Object.assign(frame.style, {
       boxSizing: "border-box",
-      height: `${Math.min(data.height + border, 20000)}px`,
+      height: `${Math.min(data.height + border, 50000)}px`,
     });
     tellScheme(frame);
   }

@@ -7,6 +7,7 @@ import { LiveUpdates, StoredUpdates } from "./modules/transport.js";
 /** What HTML, editors and frameworks put on any element. */
 const NOT_FIELDS = new RegExp(
   "^(id|class|style|slot|title|role|lang|dir|hidden|inert|tabindex|paused|name|height|alt|align|" +
+    "frameborder|border|scrolling|allow|allowfullscreen|sandbox|" +
     "loading|part|is|contenteditable|draggable|translate|(data-|aria-|on|item|_).*)$",
 );
 

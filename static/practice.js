@@ -3,7 +3,10 @@ import "./player.js";
 import { form, opening, startSession } from "./modules/form.js";
 import { say } from "./modules/toast.js";
 
-const set = `?${form.dataset.set}`;
+// A longer set begins with the same questions. A link that brings answers keeps its own apart.
+const borrowed = /[?&](a|show|seen)\d/.test(location.search);
+const shelf = borrowed ? location.search : `${form.dataset.set}`.replace(/&count=\d+/, "");
+const { count } = opening.changes;
 
 /** A sandboxed frame has neither storage nor an address of its own. @param {() => void} action */
 function whereAllowed(action) {
@@ -14,7 +17,18 @@ function whereAllowed(action) {
   }
 }
 
-const keep = () => whereAllowed(() => sessionStorage.setItem(set, JSON.stringify(session.wanted)));
+/** @type {Fields} */
+let kept = {};
+whereAllowed(() => (kept = JSON.parse(sessionStorage.getItem(shelf) ?? "{}")));
+const laterAnswers = Object.entries(kept).filter(
+  ([name]) => Number(name.match(/\d+/)) > Number(count),
+);
+
+function keep() {
+  const answers = { ...Object.fromEntries(laterAnswers), ...session.wanted };
+  whereAllowed(() => sessionStorage.setItem(shelf, JSON.stringify(answers)));
+}
+
 const session = startSession({
   show: keep,
   fail: (message) => say(`${message} Your answers are still here.`),
@@ -35,9 +49,11 @@ form.addEventListener("keydown", (event) => {
   form.requestSubmit(box.closest("section")?.querySelector("button"));
 });
 
-let kept = "";
-whereAllowed(() => (kept = sessionStorage.getItem(set) ?? ""));
-// A link that brings answers of its own wins.
-if (kept && !/[?&](a|show|seen)\d/.test(location.search)) session.open(JSON.parse(kept));
+form.addEventListener("click", (event) => {
+  const restarts = /** @type {HTMLButtonElement} */ (event.target).value === "restart=1";
+  if (restarts && origin !== "null" && !confirm("Erase all your answers to this set?"))
+    event.preventDefault();
+});
+
+if (Object.keys(kept).length) session.open({ ...kept, count: `${count}` });
 else session.adopt(opening);
-whereAllowed(() => history.replaceState(null, "", set));

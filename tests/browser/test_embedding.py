@@ -124,13 +124,20 @@ def test_the_offline_file_fills_its_window_and_obeys_a_clicker(visit, tmp_path):
 
 
 def test_the_iframe_snippet_reports_its_height(visit, course, snippets):
-    page = visit(course(snippets["iframe"].replace('height="620"', 'height="90"')))
+    page = visit(course(re.sub(r'height="\d+"', 'height="90"', snippets["iframe"])))
     expect(page.frame_locator("iframe").locator(".count")).to_contain_text("of 9")
     inner = page.frames[1].evaluate(
         "Math.ceil(document.documentElement.getBoundingClientRect().height)"
     )
     assert inner > 300
     expect(page.locator("iframe")).to_have_css("height", f"{inner}px")
+    assert page.frames[1].evaluate("document.documentElement.scrollHeight") == inner
+
+
+def test_the_iframe_snippet_is_tall_enough_without_its_script(visit, course, snippets):
+    page = visit(course(snippets["iframe"].partition("<script")[0]))
+    expect(page.frame_locator("iframe").locator(".adjust")).to_contain_text("stride")
+    assert page.frames[1].evaluate("document.documentElement.scrollHeight <= innerHeight")
 
 
 def test_the_markdown_image_plays_inside_img(visit, course, snippets):

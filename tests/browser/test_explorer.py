@@ -262,6 +262,10 @@ def test_the_form_works_without_scripts(visit):
     page.get_by_role("button", name="same", exact=True).click()
     expect(page.locator(".sizes")).to_have_text("8 × 8 → 4 × 4")
     expect(page.locator(".stage img")).to_be_visible()
+    page.get_by_text("Values", exact=False).first.click()
+    page.locator("#x").fill("1 2 3\n4 5 6\n7 8 9")
+    page.get_by_role("button", name="Update").click()
+    expect(page.locator(".sizes")).to_have_text("3 × 3 → 2 × 2")
 
 
 def test_the_layout_fits_a_laptop_and_a_phone(visit):

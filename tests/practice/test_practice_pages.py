@@ -97,9 +97,10 @@ def test_checking_keeps_the_focus_and_a_verdict_goes_with_its_answer(visit):
 
 
 def test_answers_survive_a_reload_the_key_and_back_and_stay_out_of_the_address(visit):
-    page = visit(f"/practice?{QUERY}&a2={RIGHT[1]}")
+    page = visit(f"/practice?{QUERY}")
+    page.fill("[name=a2]", RIGHT[1])
     page.fill("[name=a3]", RIGHT[2])
-    page.click("#q3 >> text=Check")
+    page.click("text=Check all")
     expect(page.locator("#score b")).to_have_text("2 of 6 right")
     page.get_by_label("Question 3").click()
     page.fill("[name=a1]", "half typed")
@@ -114,6 +115,16 @@ def test_answers_survive_a_reload_the_key_and_back_and_stay_out_of_the_address(v
         page.go_forward()
     handed_in = page.get_by_text("Link with my answers").evaluate("(link) => link.href")
     expect(visit(handed_in).locator("#score b")).to_have_text("2 of 6 right")
+    own = page.url
+    for other in (
+        f"{own}&a1=1x1",
+        own.replace("count=6", "count=2"),
+        own.replace("count=6", "count=8"),
+    ):
+        page.goto(other)
+        expect(page.locator("[name=a1]")).to_have_value("1x1" if "a1" in other else "half typed")
+    expect(page.locator("#score b")).to_have_text("2 of 8 right")
+    page.on("dialog", lambda dialog: dialog.accept())
     page.click("text=Start again")
     expect(page.locator("[name=a1]")).to_have_value("")
 

@@ -4,7 +4,7 @@ import json
 import os
 import re
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
@@ -19,6 +19,7 @@ SETTINGS = settings(
     max_examples=int(os.environ.get("SEQUENCES", "25")),
     stateful_step_count=14,
     derandomize=True,
+    phases=[Phase.generate],  # shrinking a failure takes minutes
     deadline=None,
     database=None,
     suppress_health_check=list(HealthCheck),

@@ -57,6 +57,14 @@ def test_a_change_of_rank_during_a_fault_keeps_the_input():
     assert after("input=9x4&kernel=7", "rank=3").fields["input"] == "3x9x4"
 
 
+@pytest.mark.parametrize(
+    "start", ["input=28x20&kernel=3x5", "input=3x3&kernel=2&x=1,2,3;4,5,6;7,8,9"]
+)
+@pytest.mark.parametrize("ranks", ["12", "32", "132"])
+def test_a_trip_through_other_ranks_loses_nothing(start, ranks):
+    assert after(start, *(f"rank={rank}" for rank in ranks)).fields == dict(parse_qsl(start))
+
+
 def test_one_cell_of_a_large_input_can_be_edited():
     page = after("input=512x512&kernel=3&x=count", "cell=x:5:-7.5")
     assert page.spec.x[0, 4:7].tolist() == [5, -7.5, 7]

@@ -26,7 +26,7 @@ from kernelwalk.templating import render
 
 CHOICES = ("adjust", "embed_theme")
 """The Embed dialog's own controls."""
-_STAGE_HEIGHT, _BAR_HEIGHT, _CONTROL_HEIGHT = 480, 130, 36
+_WIDEST_FRAME, _STAGE_HEIGHT, _BAR_HEIGHT, _CONTROL_HEIGHT = 840, 480, 130, 36
 _LONGEST_IMAGE_ADDRESS = 7500
 """Proxies allow a request's first line 8 KB."""
 _PRIVATE_HOST = re.compile(r"localhost|.*\.local(host)?|::1|0\.0\.0\.0|(127|10|192\.168)\.[\d.]+")
@@ -59,7 +59,8 @@ def share(request: PageRequest) -> Reply:
     chosen = [name for name in offered if name in request.options.get("adjust", "").split(",")]
     if chosen:
         fields["adjust"] = ",".join(chosen)
-    height = min(scene.height, _STAGE_HEIGHT) + _BAR_HEIGHT + _CONTROL_HEIGHT * len(chosen[::2])
+    stage = min(round(scene.height * _WIDEST_FRAME / scene.width), _STAGE_HEIGHT)
+    height = stage + _BAR_HEIGHT + _CONTROL_HEIGHT * len(chosen[::2])
     snippets = _snippets(home, fields, scene.description, height)
     private = False
     with suppress(ValueError):

@@ -1,6 +1,7 @@
 """The update protocol: a page whole, one state of it, a slider's range, and the player's steps."""
 
 from typing import Any, NamedTuple
+from urllib.parse import parse_qsl
 
 from markupsafe import Markup
 
@@ -34,6 +35,9 @@ class PageRequest(NamedTuple):
         sent = dict(request.fields)
         change = sent.pop("apply", {})
         own = {name: sent.pop(name) for name in options if name in sent}
+        if "was" in sent:  # a form without scripts sends every box, and the state that it showed
+            boxes, sent = sent, dict(parse_qsl(sent.pop("was")))
+            change = {k: v for k, v in boxes.items() if v != sent.get(k, "")} | change
         return cls(kind, sent, change, own, request.origin)
 
     def cost(self) -> Cost:

@@ -19,6 +19,7 @@ from kernelwalk.spec.twin import explicit_fields, twin
 LONGEST_SHOWN = 7000
 """Characters of a matrix that its box still shows."""
 _PER_AXIS = ("kernel", "stride", "dilation", "padding", "output_padding", "output_size")
+_OF_RANK = ("input", "in_channels", "out_channels", *_PER_AXIS)
 _OF_TWIN = ("op", "input", *_PER_AXIS, "in_channels", "out_channels", "framework")
 
 
@@ -58,7 +59,29 @@ def _with_rank(before: LayerState, rank: int) -> Fields:
         span = before.plan.axes[0].span if before.plan else 3
         front = [min(sides[0], max(span, 3)), min(sides[0], 16)][: 3 - len(sides)]
         change["input"] = sizes_text([*front, *sides][-rank:], collapse=False)
+    # Said outright, so that neither a depth nor an own matrix's rows are taken for channels.
+    if rank == 3 or is_own(fields.get("x")):
+        change["in_channels"] = fields.get("in_channels") or "1"
     return _implied_sizes(before) | change
+
+
+def _switched_rank(before: LayerState, rank: int) -> Fields:
+    """Sizes that the user has not changed since the last switch go back to what they were."""
+    blank = dict.fromkeys(_OF_RANK, "")
+    earlier = {k: v for k, v in parse_qsl(before.fields.get("before_rank", "")) if k in _OF_RANK}
+    start = LayerState(before.fields | blank | earlier)
+    unchanged = LayerState(start.fields | _with_rank(start, before.rank)).fields == before.fields
+    if not (earlier and unchanged):
+        start = before
+    sizes = {name: text for name, text in start.fields.items() if name in _OF_RANK}
+    if start.rank == rank:
+        return blank | sizes | {"before_rank": ""}
+    return (
+        blank
+        | sizes
+        | _with_rank(start, rank)
+        | {"before_rank": query_of(sizes | _implied_sizes(start))}
+    )
 
 
 def _with_input(before: LayerState, text: str) -> Fields:
@@ -188,7 +211,7 @@ def applied(before: LayerState, action: Fields) -> Fields:
     if "op" in action:
         fields |= _with_op(before, action["op"])
     if action.get("rank") in ("1", "2", "3"):
-        fields |= _with_rank(before, int(action["rank"]))
+        fields |= _switched_rank(before, int(action["rank"]))
     if "twin" in action:
         fields |= _twin(before)
     if "picture" in action:
@@ -201,10 +224,6 @@ def applied(before: LayerState, action: Fields) -> Fields:
     for name in VALUES:
         if name in action or action.get("restore") == name:
             fields |= _with_values(fields, name)
-    if (
-        action.keys() & {"rank", "input"}
-        and (doubt := ambiguity(fields))
-        and doubt.field == "input"
-    ):
+    if "input" in action and (doubt := ambiguity(fields)) and doubt.field == "input":
         fields["in_channels"] = "1"  # the switch says 3-D, so it is a volume
     return fields

@@ -21,7 +21,15 @@ OPENING: Fields = {"input": "6x6", "kernel": "3", "x": "edge", "w": "sobel"}
 STORED_DEFAULT: Fields = {"input": "6x6", "kernel": "3", "stride": "2", "padding": "1"}
 """What a link means that says how to look but gives no sizes."""
 VALUES = ("x", "w", "bias", "dy")
-_PAGE_ONLY = {"code", "compare", "want", "before_twin", "other_output_size", "typed_input"}
+_PAGE_ONLY = {
+    "code",
+    "compare",
+    "want",
+    "before_twin",
+    "before_rank",
+    "other_output_size",
+    "typed_input",
+}
 """Part of the state, but no concern of the figure's."""
 _LOOK = {"op", "view", "labels", "shading", "theme", "fps"}
 FILE_OPTIONS = {"adjust", "width", "every", "caption", "step", "pin", "aspect", "background"}
