@@ -7,6 +7,7 @@ import { copy, say } from "./modules/toast.js";
 import { home } from "./modules/transport.js";
 
 const PICTURE_SIDE = 128;
+const TALLEST_STICKY = 340;
 /** @type {File | undefined} */
 let picture;
 
@@ -19,6 +20,19 @@ async function usePicture() {
   else say(`${picture.name} is not a picture that this browser can read.`);
 }
 
+figure.addEventListener("kernelwalk-ready", (event) => {
+  // On a phone the figure stays in sight, unless it would leave no room for the controls.
+  const { height } = /** @type {CustomEvent<Scene>} */ (event).detail;
+  figure.parentElement?.classList.toggle("tall", height > TALLEST_STICKY);
+});
+// A stage that grew would move the slider beneath it from under the finger.
+form.addEventListener("pointerdown", ({ target }) => {
+  if (!(/** @type {HTMLElement} */ (target).dataset.field)) return;
+  figure.style.setProperty("--stage-height", `${figure.find(".stage").offsetHeight}px`);
+});
+for (const type of ["pointerup", "pointercancel"]) {
+  addEventListener(type, () => figure.style.removeProperty("--stage-height"));
+}
 figure.addEventListener("kernelwalk-edit", (event) => {
   session.apply({ cell: /** @type {CustomEvent} */ (event).detail });
 });

@@ -59,6 +59,8 @@ interface Scene {
 
 interface Control {
   field: string;
+  title: string;
+  words: string[];
   values: string[];
   value: string;
 }

@@ -5,19 +5,19 @@
  * @param {(value: string) => void} onChange
  * @param {(position: number) => void} onApproach called before the control is likely to move
  */
-export function controlElement({ field, values, value }, onChange, onApproach) {
+export function controlElement({ title, words, values, value }, onChange, onApproach) {
   const label = document.createElement("label");
   const numeric = values.every((text) => /^[\dx]+$/.test(text));
   label.innerHTML = numeric
     ? `<input type="range" max="${values.length - 1}"><output></output>`
     : "<select></select>";
-  label.prepend(field.replaceAll("_", " "));
+  label.prepend(title);
   const [input, output] = /** @type {HTMLCollectionOf<HTMLInputElement>} */ (label.children);
-  if (!numeric) input.append(...values.map((text, n) => new Option(text || "default", `${n}`)));
+  if (!numeric) input.append(...words.map((text, n) => new Option(text, `${n}`)));
   input.value = `${values.indexOf(value)}`;
   const chosen = () => values[Number(input.value)];
   const display = () => {
-    if (output) input.ariaValueText = output.value = chosen().replaceAll("x", " × ");
+    if (output) input.ariaValueText = output.value = words[Number(input.value)];
   };
   display();
   input.oninput = () => {

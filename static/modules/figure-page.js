@@ -50,7 +50,7 @@ function showLinkFault(message) {
 }
 
 export const session = startSession({
-  layout: () => figure.layout,
+  layout: () => (figure.layout === "narrow" && figure.dataset.narrow) || figure.layout,
   wait: () => figure.wait(),
   fail(message) {
     if (document.body.classList.contains("unopened")) showLinkFault(message);

@@ -1,11 +1,13 @@
 """The service on its own, and links."""
 
+import io
 import json
 import random
 import subprocess
 import sys
 
 import pytest
+from PIL import Image
 
 from kernelwalk.service import links
 from kernelwalk.service.routes import handle
@@ -82,3 +84,20 @@ def test_the_embed_dialog_offers_only_controls_that_work(fields, offered):
 )
 def test_the_embed_dialog_says_when_readers_cannot_reach_the_server(home, warned):
     assert Reader("explorer").ask("share", home=home).body.count(b"cannot reach") == warned
+
+
+def test_the_filtered_picture_is_saved_alone():
+    reader = Reader("explorer")
+    reader.apply({"picture": "sample"})
+    assert next(reader.html.all("button", value="output"))
+    with Image.open(io.BytesIO(reader.ask("export", export="output").body)) as picture:
+        assert picture.size == (126, 126)
+
+
+def test_a_chosen_channel_waits_while_the_layer_has_fewer():
+    reader = Reader("explorer", {"input": "7x7", "in_channels": "64", "first_channel": "40"})
+    before = reader.scene
+    reader.apply({"in_channels": "3"})
+    assert reader.scene
+    reader.apply({"in_channels": "64"})
+    assert reader.scene == before

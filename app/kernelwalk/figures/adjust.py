@@ -12,7 +12,7 @@ from kernelwalk.figures.options import FigureSpec
 from kernelwalk.figures.subjects import AnyFigure
 from kernelwalk.figures.views.catalogue import views_for
 from kernelwalk.spec.base import as_name, quoted
-from kernelwalk.spec.layer import IDLE_FIELDS
+from kernelwalk.spec.layer import FRAMEWORK_NAMES, IDLE_FIELDS
 from kernelwalk.spec.resolve import resolve
 from kernelwalk.spec.twin import explicit_fields
 
@@ -42,8 +42,40 @@ _OFFERED = ("input", "kernel", "stride", "dilation", "padding", "output_size", "
 _WHEN_ABSENT = {"view": "oblique", "padding": "0", "output_padding": "0"}
 
 
+_TITLES = {
+    "w": "kernel values",
+    "op": "layer",
+    "in_channels": "input channels",
+    "out_channels": "filters",
+    "ceil_mode": "round up",
+    "count_include_pad": "count the padding",
+    "flip": "flip the kernel",
+    "labels": "cells show",
+}
+_WORDS = {
+    "": "default",
+    "true": "yes",
+    "false": "no",
+    "conv": "convolution",
+    "conv_transpose": "transposed convolution",
+    **{str(name): title for name, title in FRAMEWORK_NAMES.items()},
+}
+
+
+def _in_words(value: str) -> str:
+    if _SIZES.fullmatch(value):
+        return value.replace("x", " × ")
+    return (
+        _WORDS.get(value)
+        or value.replace("_pool", " pooling").replace("avg", "average").replace("_", " ")[:30]
+    )
+
+
 class Control(TypedDict):
     field: str
+    title: str
+    words: list[str]
+    """What the control shows for each value."""
     values: list[str]
     value: str
     """The one in force; empty where the field is absent and has no default to show."""
@@ -92,7 +124,13 @@ def controls(spec: AnyFigure) -> list[Control]:
             values = [value, *values]
             if all(map(_SIZES.fullmatch, values)):
                 values.sort(key=lambda text: [int(size) for size in text.split("x")])
-        found[field] = Control(field=field, values=values, value=value)
+        found[field] = Control(
+            field=field,
+            title=_TITLES.get(field, field.replace("_", " ")),
+            words=list(map(_in_words, values)),
+            values=values,
+            value=value,
+        )
     return list(found.values())
 
 

@@ -8,9 +8,8 @@ from urllib.parse import parse_qsl, urlsplit
 from kernelwalk.core.errors import InputError
 from kernelwalk.figures.adjust import adjustable_fields
 from kernelwalk.figures.subjects import figure_model, parse_figure, scene_of
-from kernelwalk.figures.theme import CSS_PALETTE, CSS_VARIABLES
-from kernelwalk.figures.writers import svg
-from kernelwalk.figures.writers.animation import animate
+from kernelwalk.figures.theme import CSS_VARIABLES
+from kernelwalk.figures.thumbnail import thumbnail as thumbnail_svg
 from kernelwalk.hosting import base_of, is_static, page_path
 from kernelwalk.service import links
 from kernelwalk.service.explorer.page import Explorer
@@ -117,13 +116,12 @@ def embed(request: Request) -> Reply:
 
 def thumbnail(request: Request) -> Reply:
     """A still for the Examples menu. It follows the system's theme, as the page does."""
-    spec = parse_figure(Explorer(request.fields).drawn | {"caption": "false"})
-    drawn = svg.write(animate(scene_of(spec), spec, still=True)._replace(palette=CSS_PALETTE))
+    drawn = thumbnail_svg(parse_figure(Explorer(request.fields).drawn))
     style = f"<style>svg{{color-scheme:light dark;{CSS_VARIABLES}}}</style></svg>"
     policy = {
         "content-security-policy": "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
     }
-    return Reply(drawn.removesuffix(b"</svg>") + style.encode(), "image/svg+xml", headers=policy)
+    return Reply((drawn.removesuffix("</svg>") + style).encode(), "image/svg+xml", headers=policy)
 
 
 def oembed(request: Request) -> Reply:

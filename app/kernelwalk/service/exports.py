@@ -91,6 +91,8 @@ def export(request: PageRequest) -> Reply:
     name = request.options.get("export", "")
     if name.startswith("matrix.") and name in API_ROUTES:
         return _matrix(request.page().drawn, name)
+    if name == "output":
+        return _fitted(request.page().drawn | {"only": "output"}, "png")[0]
     if name not in EXPORTS:
         raise InputError("export", f"{quoted(name)} is no entry of the Export menu.")
     entry, page = EXPORTS[name], request.page()

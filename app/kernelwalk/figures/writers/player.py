@@ -20,7 +20,10 @@ _SPANS = [(mark, f'</span><span class="{ink}">') for mark, ink in lettering.INKS
 
 
 def laid_out(look: AnyLook, layout: str) -> AnyLook:
-    """For the stage that a player has: the usual one, a `narrow` one, or a `wide` screen."""
+    """For the stage that a player has: the usual one, `narrow`, a `wide` screen, or the `short`
+    one that leaves a phone room for the explorer's controls."""
+    if layout == "short":
+        return look.model_copy(update={"width": PHONE_WIDTH, "aspect": "9:8"})
     if layout == "narrow" and look.width is None:
         return look.model_copy(update={"width": PHONE_WIDTH})
     if layout == "wide" and look.aspect is None:

@@ -26,7 +26,8 @@ EXAMPLES: dict[str, dict[str, str]] = {
         "A 3-D kernel": "input=4x5x5&kernel=2x3x3",
     },
     "Channels": {
-        "A colour picture under six filters": "input=32x32&kernel=5&in_channels=3&out_channels=6",
+        "A colour picture under six filters": "input=32x32&kernel=5&in_channels=3&out_channels=6"
+        "&x=sample&shading=picture",
         "Two filters, with their numbers": "input=5x5&kernel=3&stride=2&padding=1&in_channels=3"
         "&out_channels=2&bias=true&view=flat",
         "Each channel gives a partial map": "input=4x4&kernel=2&in_channels=3&view=flat",

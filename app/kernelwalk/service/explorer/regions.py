@@ -10,6 +10,7 @@ from typing import Any, get_args
 from urllib.parse import parse_qsl
 
 from kernelwalk.core import limits
+from kernelwalk.core.counts import count_formulas
 from kernelwalk.core.derivation import derivation
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.notes import counted, notes
@@ -29,7 +30,7 @@ from kernelwalk.spec.sizes import sizes_text
 from kernelwalk.templating import render
 
 _FOLDS = {
-    "channels": ("in_channels", "out_channels", "groups", "bias"),
+    "channels": ("in_channels", "out_channels", "groups", "bias", "first_channel", "first_filter"),
     "values": ("x", "w", "dy", "shading"),
     "options": (
         *("padding_mode", "flip", "ceil_mode", "count_include_pad", "output_size"),
@@ -171,8 +172,14 @@ def regions(state: LayerState) -> dict[str, str]:
             plan=plan,
             derivation=plan and derivation(plan),
             notes=notes(plan) if plan else [],
+            counts=count_formulas(plan) if plan else [],
             twin=plan and has_twin(plan),
             matrix=plan and _can_copy_matrix(plan, text.get("view")),
         ),
     }
-    return _controls(state, text) | facts | {"tools": _tools(state, text)}
+    picture = _remembered(
+        "picture_export", offered=bool(plan and plan.rank == 2 and min(plan.output) >= 16)
+    )
+    return (
+        _controls(state, text) | facts | {"tools": _tools(state, text), "picture-export": picture}
+    )

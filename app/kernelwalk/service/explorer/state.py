@@ -15,9 +15,9 @@ from kernelwalk.spec.base import as_name
 from kernelwalk.spec.layer import IDLE_FIELDS, LayerSpec
 from kernelwalk.spec.resolve import resolve
 from kernelwalk.spec.sizes import parse_sizes
-from kernelwalk.spec.tensors import tensors, with_dy
+from kernelwalk.spec.tensors import lazy_tensors
 
-OPENING: Fields = {"input": "6x6", "kernel": "3", "x": "edge", "w": "sobel"}
+OPENING: Fields = {"input": "5x5", "kernel": "3", "x": "edge", "w": "sobel"}
 STORED_DEFAULT: Fields = {"input": "6x6", "kernel": "3", "stride": "2", "padding": "1"}
 """What a link means that says how to look but gives no sizes."""
 VALUES = ("x", "w", "bias", "dy")
@@ -32,7 +32,17 @@ _PAGE_ONLY = {
 }
 """Part of the state, but no concern of the figure's."""
 _LOOK = {"op", "view", "labels", "shading", "theme", "fps"}
-FILE_OPTIONS = {"adjust", "width", "every", "caption", "step", "pin", "aspect", "background"}
+FILE_OPTIONS = {
+    "adjust",
+    "width",
+    "every",
+    "caption",
+    "step",
+    "pin",
+    "aspect",
+    "background",
+    "only",
+}
 """For a file or an embed. The explorer has its own stage and player."""
 _KNOWN = FigureSpec.known - FILE_OPTIONS | _PAGE_ONLY
 
@@ -93,8 +103,12 @@ class LayerState(Page):
         try:
             plan = resolve(spec := FigureSpec.parse(self.drawn))
             if spec.dy is not None:
-                with_dy(tensors(spec, plan), spec.dy)
-            self.spec, self.plan = spec, plan
+                lazy_tensors(spec, plan, spec.dy)
+            counts = {"first_channel": plan.in_channels, "first_filter": plan.out_channels}
+            if past := {name for name in counts if (getattr(spec, name) or 1) > counts[name]}:
+                self.idle |= past
+            else:
+                self.spec, self.plan = spec, plan
         except InputError as error:
             if spec and (name := str(error.where[0])) in self.drawn.keys() & VALUES:
                 self.set_aside[name] = error.message
