@@ -20,7 +20,7 @@ from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
 from kernelwalk.figures.export import export
 from kernelwalk.figures.subjects import FIGURE_MODELS, parse_figure
-from kernelwalk.networks.spec import NetworkSpec
+from kernelwalk.networks.spec import NetworkSpec, with_local_model
 from kernelwalk.spec.ambiguity import UnambiguousSpec
 from kernelwalk.spec.base import Spec
 from kernelwalk.spec.files import ARRAY_FIELDS, FileError, read_file
@@ -67,7 +67,7 @@ def _with_fields(*models: type[Spec]) -> Callable[[Command], Command]:
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:
     """The options that were set. @FILE, or @- for standard input, stands for what it holds."""
-    given = {name: value for name, value in options.items() if value is not None}
+    given = with_local_model({name: value for name, value in options.items() if value is not None})
     # Sizes first, since they settle how an array is read.
     for name in sorted(
         filter(lambda name: _file_of(given[name]), given), key=ARRAY_FIELDS.__contains__

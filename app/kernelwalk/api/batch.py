@@ -13,6 +13,7 @@ from kernelwalk.core.errors import InputError
 from kernelwalk.figures.export import check_export
 from kernelwalk.figures.options import Format
 from kernelwalk.figures.subjects import AnyFigure, parse_figure
+from kernelwalk.networks.spec import with_local_model
 from kernelwalk.spec.base import FULL_WIDTH, as_name, quoted
 from kernelwalk.spec.files import decode
 
@@ -92,7 +93,7 @@ def read_batch(batch: Path, folder: Path, defaults: dict[str, Any]) -> list[Job]
                 raise InputError("file", f"{quoted(name)} lies outside the output folder.")
             if earlier := jobs.get(file.resolve()):
                 raise InputError("file", f"{quoted(name)} is already made by {earlier.place}.")
-            spec = parse_figure(defaults | fields)
+            spec = parse_figure(with_local_model(defaults | fields))
             job = jobs[file.resolve()] = Job(place, file, format_named(file.suffix or name), spec)
             check_export(spec, job.format)
             _check_writable(file.resolve(), jobs)

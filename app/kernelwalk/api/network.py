@@ -18,7 +18,7 @@ from kernelwalk.networks.memory import Memory
 from kernelwalk.networks.presets import PRESETS
 from kernelwalk.networks.problem import Problem
 from kernelwalk.networks.report import LayerReport, ModuleReport, NetworkReport, report, text_of
-from kernelwalk.networks.spec import NetworkSpec, unambiguous
+from kernelwalk.networks.spec import NetworkSpec, unambiguous, with_local_model
 from kernelwalk.networks.table import as_text, column_widths, table_of
 from kernelwalk.networks.tiling import Tiling
 from kernelwalk.spec.layer import Framework
@@ -53,7 +53,7 @@ class Network:
     """
 
     def __init__(self, **fields: Unpack[NetworkFields]) -> None:
-        self._spec = NetworkSpec.parse(dict(fields))
+        self._spec = NetworkSpec.parse(with_local_model(fields))
         self._analysis = analyse(unambiguous(self._spec))
         self._report = report(self._analysis, with_text=False)
 

@@ -1,11 +1,9 @@
 """From a request to the front end that reads it. Each loads only when it is needed."""
 
-from os import PathLike
-from pathlib import Path
-
 from kernelwalk.core.errors import InputError
 from kernelwalk.networks.listed import layers_model, preset_model
 from kernelwalk.networks.model import Model
+from kernelwalk.networks.onnx.sources import Source
 from kernelwalk.networks.spec import NetworkSpec
 
 
@@ -32,13 +30,11 @@ def _given_model(spec: NetworkSpec) -> Model:
         from kernelwalk.networks.pytorch.live import live_model
 
         return live_model(spec)
-    if isinstance(spec.model, bytes | PathLike) or any(c.endswith(".ModelProto") for c in classes):
+    is_proto = any(name.endswith(".ModelProto") for name in classes)
+    if is_proto or isinstance(spec.model, Source):
         from kernelwalk.networks.onnx.model import onnx_model
 
-        if isinstance(spec.model, PathLike):
-            return onnx_model(Path(spec.model).expanduser().absolute(), spec)
-        is_bytes = isinstance(spec.model, bytes)
-        return onnx_model(spec.model if is_bytes else spec.model.SerializeToString(), spec)
+        return onnx_model(spec.model.SerializeToString() if is_proto else spec.model, spec)
     kind = type(spec.model).__name__
     message = f"model takes a torch.nn.Module, a keras.Model or an ONNX file, not a {kind}."
     raise InputError("model", message)

@@ -1,9 +1,13 @@
 """A network as it is asked for: by its layers, as a preset, as pasted code, or as a model."""
 
 import re
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
 from typing import Annotated, Any, Self
 
 from pydantic import (
+    BeforeValidator,
     Field,
     PlainValidator,
     ValidationInfo,
@@ -11,12 +15,12 @@ from pydantic import (
     field_validator,
     model_validator,
 )
-from pydantic.json_schema import SkipJsonSchema
 
 from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Sizes
 from kernelwalk.networks.layer import NetworkLayer
+from kernelwalk.networks.onnx.sources import from_text
 from kernelwalk.networks.presets import PRESETS
 from kernelwalk.networks.text import read_layers
 from kernelwalk.spec.ambiguity import refuse_picture_shape
@@ -44,6 +48,18 @@ def _shapes(value: Any, info: ValidationInfo) -> tuple[Sizes, ...]:
     if not isinstance(shapes, list | tuple) or len(shapes) > _MOST_INPUTS:
         raise ValueError(f"it takes up to {_MOST_INPUTS} shapes, as in 3x64x64; 10")
     return tuple(_shape(shape, info) for shape in shapes)
+
+
+def _model(value: Any) -> Any:
+    if isinstance(value, PathLike):
+        return Path(value).expanduser().absolute()
+    return from_text(value) if isinstance(value, str) else value
+
+
+def with_local_model(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """On the user's own machine, and only there, a text names a file."""
+    model = fields.get("model")
+    return {**fields, "model": Path(model)} if isinstance(model, str) and model else dict(fields)
 
 
 _SIZE = {"type": "integer", "minimum": 1, "maximum": limits.SIZE.most}
@@ -89,13 +105,15 @@ class NetworkSpec(Spec):
         "that the code builds, or its one class or function that no other uses."
     )
     other_inputs: Shapes | None = described(
-        "The shapes of a PyTorch model's further inputs, without the batch, as in 3x64x64; 10. "
+        "The shapes of a model's further inputs, without the batch, as in 3x64x64; 10. "
         "Default: like the first."
     )
     sample_rate: Annotated[float, Field(ge=1e-9, le=1e12)] | None = described(
         "Cells per second along the last axis, to give the tiling in milliseconds too."
     )
-    model: SkipJsonSchema[Any] = described("An ONNX file.")
+    model: Annotated[Any, BeforeValidator(_model), WithJsonSchema({"type": "string"})] = described(
+        "An ONNX file: its path on the command line, and in a request its Base64, gzipped or not."
+    )
 
     @field_validator(
         "layers", mode="before", json_schema_input_type=list[NetworkLayer] | str | None

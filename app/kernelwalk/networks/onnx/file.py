@@ -7,7 +7,8 @@ from typing import Any, BinaryIO, NamedTuple
 
 from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
-from kernelwalk.networks.onnx.stored import Source, Stored, opened
+from kernelwalk.networks.onnx.sources import Source, opened
+from kernelwalk.networks.onnx.stored import Stored
 from kernelwalk.networks.onnx.wire import BrokenError, Message, Reader
 from kernelwalk.spec.base import quoted
 
@@ -96,7 +97,7 @@ class File:
 def read_file(source: Source) -> File:
     name = quoted(source.name) if isinstance(source, Path) else "The file"
     if isinstance(source, Path) and not source.is_file():
-        raise InputError("model", f"There is no file {name} in {quoted(source.parent)}.")
+        raise InputError("model", f"There is no file {source}.")
     try:
         with opened(source) as stream:
             size = stream.seek(0, io.SEEK_END)

@@ -10,7 +10,7 @@ from kernelwalk.networks.graph import Graph, Tensor, current_graph
 from kernelwalk.networks.model import Model
 from kernelwalk.networks.onnx.file import read_file
 from kernelwalk.networks.onnx.inputs import main_input, shapes_of
-from kernelwalk.networks.onnx.stored import Source
+from kernelwalk.networks.onnx.sources import Source
 from kernelwalk.networks.onnx.walk import Walk
 from kernelwalk.networks.spec import NetworkSpec
 

@@ -1,6 +1,5 @@
 """Where a model's bytes are, and the arrays in them, which are read only when asked for."""
 
-import io
 from dataclasses import dataclass
 from math import prod
 from pathlib import Path
@@ -11,11 +10,11 @@ from numpy.typing import NDArray
 
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Sizes
+from kernelwalk.networks.onnx.sources import Source, opened
 from kernelwalk.networks.onnx.wire import Span, varints
 from kernelwalk.spec.base import quoted
 
 Array = NDArray[Any]
-Source = Path | bytes
 
 DTYPES = {1: "<f4", 2: "u1", 3: "i1", 4: "<u2", 5: "<i2", 6: "<i4", 7: "<i8", 9: "?"}
 DTYPES |= {10: "<f2", 11: "<f8", 12: "<u4", 13: "<u8"}
@@ -24,10 +23,6 @@ INT32, INT64, STRING, BOOL = 6, 7, 8, 9
 
 MOST_FOLDED, _MOST_SETTINGS = 1024, 8
 """The cells of an array that can bear on a shape: of int64, and of any other type."""
-
-
-def opened(source: Source) -> BinaryIO:
-    return io.BytesIO(source) if isinstance(source, bytes) else source.open("rb")
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +65,7 @@ class Stored:
             raise InputError("model", f"An array in {where} is missing or damaged.") from None
 
     def _beside(self, size: int) -> tuple[Path, list[Span]] | None:
-        if not self.external or isinstance(self.source, bytes):
+        if not self.external or not isinstance(self.source, Path):
             return None
         folder, location = self.source.parent.resolve(), self.external.get("location", "")
         path = (folder / location).resolve()
