@@ -5,6 +5,7 @@ import onnx
 import pytest
 
 from kernelwalk import Network
+from kernelwalk.assets import STATIC
 from onnx_models import small_classifier
 
 READ = """async (name) => {
@@ -19,6 +20,7 @@ READ = """async (name) => {
 @pytest.fixture
 def read(visit):
     page = visit("/guide")
+    page.route("**/onnx.js", lambda route: route.fulfill(path=STATIC / "modules" / "onnx.js"))
     page.evaluate("document.body.innerHTML = '<input id=chosen type=file>'")
 
     def read(path, function):

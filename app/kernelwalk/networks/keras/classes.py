@@ -41,6 +41,7 @@ from kernelwalk.networks.pasted.objects import (
 )
 from kernelwalk.networks.pasted.packages import deep_copy
 from kernelwalk.networks.pasted.values import (
+    Bound,
     Class,
     Instance,
     Property,
@@ -138,6 +139,7 @@ def _init_layer(
     own = made(layer)
     own.name = name[:200] if isinstance(name, str) else ""
     store(layer.attributes, "_trainable", trainable)
+    store(layer.attributes, "build", Bound(_build, (layer,)))  # in front of the code's own
     shapes = input_shape, input_dim, input_length, batch_input_shape and batch_input_shape[1:]
     if (shape := next((each for each in shapes if each is not None), None)) is not None:
         own.declared = input_of(declare(shape))
@@ -193,12 +195,7 @@ def _run(layer: Instance, /, *args: Any, **options: Any) -> Any:
     graph.kinds[path] = layer.cls.name
     callers.append(layer)
     try:
-        built = state().built
-        assert built is not None
-        if isinstance(build := layer.cls.find("build"), Function) and (layer, 0) not in built:
-            built[layer, 0] = True
-            shapes = mapped(lambda x: (None, *ours(x).shape[1:]) if is_tensor(x) else x, args[:1])
-            call(build, layer, *shapes)
+        _build(layer, *_shapes(args[:1]))
         for each in own.weights:
             each.weights[0].trainable &= is_trainable(layer) and is_trainable(callers[0])
         method = layer.cls.find("call")
@@ -285,16 +282,34 @@ def _add_weight(layer: Instance, /, *args: Any, **options: Any) -> Any:
     return theirs(tensor)
 
 
+def _shapes(value: Any) -> Any:
+    return mapped(lambda x: (None, *ours(x).shape[1:]) if is_tensor(x) else x, value)
+
+
+def _inputs_like(shapes: Any) -> Any:
+    are_several = isinstance(shapes[0], list | tuple)
+    inputs = [input_of(declare(shape[1:])) for shape in (shapes if are_several else [shapes])]
+    return inputs if are_several else inputs[0]
+
+
 def _build(layer: Instance, input_shape: Any = None) -> None:
-    if state().built is None and layer.is_a(MODEL) and not made(layer).declared:
-        are_several = isinstance(input_shape[0], list | tuple)
-        shapes = input_shape if are_several else [input_shape]
-        inputs = [input_of(declare(shape[1:])) for shape in shapes]
-        made(layer).declared = inputs if are_several else inputs[0]
+    """Each trace builds a layer anew, and once. Outside one, this only tells the input's shape."""
+    own, built = made(layer), state().built
+    if built is None:
+        if layer.is_a(MODEL) and not own.declared:
+            own.declared = _inputs_like(input_shape)
+    elif isinstance(build := layer.cls.find("build"), Function) and (layer, "own") not in built:
+        built[layer, "own"] = True
+        call(build, layer, input_shape)
+
+
+def _compute_output_shape(layer: Instance, input_shape: Any) -> Any:
+    return _shapes(step(_run, layer, _inputs_like(input_shape)))
 
 
 def _no_call(layer: Instance, /, *_: Any, **__: Any) -> None:
-    raise ScriptError("NotImplementedError", f"{layer.cls.name} has no call method.")
+    advice = " Name one of its parts in entry." if any(parts_of(layer)) else ""
+    raise ScriptError("NotImplementedError", f"{layer.cls.name} has no call method.{advice}")
 
 
 def _not_followed(name: str) -> Callable[..., Unknown]:
@@ -340,7 +355,9 @@ LAYER = Class(
         "__init__": _init_layer,
         "__call__": _call,
         "call": _no_call,
-        "build": _build,
+        "build": lambda *_: None,
+        "built": Property(lambda layer: (layer, "own") in (state().built or ())),
+        "compute_output_shape": _compute_output_shape,
         "add_weight": _add_weight,
         "trainable": Property(is_trainable, _set_trainable),
         "name": Property(lambda layer: made(layer).name or Unknown("this layer has no name=")),

@@ -41,7 +41,8 @@ def pasted_model(program: Program, model: Instance) -> Model:
             return _traced(*_built_again(program, resized), inputs)
         return _traced(program, model, inputs)
 
-    return Model("keras", start.sizes, start.channels, forward, start.layout, cost_of_a_layer=4)
+    cost = 8 if reads_shapes else 4
+    return Model("keras", start.sizes, start.channels, forward, start.layout, cost_of_a_layer=cost)
 
 
 def _built_again(first: Program, resized: dict[int, tuple[int, ...]]) -> tuple[Program, Instance]:

@@ -14,7 +14,7 @@ from kernelwalk.networks.keras.pasted import pasted_model
 from kernelwalk.networks.keras.symbols import TENSOR, is_tensor, ours, state, step, theirs
 from kernelwalk.networks.keras.windows import ACTIVATION_NAMES
 from kernelwalk.networks.pasted.library import Library
-from kernelwalk.networks.pasted.objects import call
+from kernelwalk.networks.pasted.objects import call, items_of
 from kernelwalk.networks.pasted.packages import namespace
 from kernelwalk.networks.pasted.values import Instance, Namespace, Property, Unknown
 
@@ -126,6 +126,8 @@ _FORMATS = {
     "image_data_format": lambda: state().data_format or "channels_last",
     "set_image_data_format": _set_data_format,
     "epsilon": lambda: 1e-7,
+    "floatx": lambda: "float32",
+    "backend": lambda: "tensorflow",
 }
 _BACKEND = _OPS | _FORMATS | {"int_shape": _shape, "permute_dimensions": _OPS["transpose"]}
 _BACKEND |= _stand_ins(
@@ -206,6 +208,7 @@ _TENSORFLOW = namespace(
     random=_RANDOM,
     function=lambda function=None, **_: function or _unchanged(),
     newaxis=None,
+    TensorShape=lambda dims: tuple(items_of(dims)),
     **{name: name for name in ("float16", "float32", "float64", "int32", "int64", "uint8")},
 )
 

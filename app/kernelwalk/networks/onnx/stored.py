@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Sizes
 from kernelwalk.networks.onnx.sources import Source, opened
-from kernelwalk.networks.onnx.wire import Span, varints
+from kernelwalk.networks.onnx.wire import BrokenError, Span, varints
 from kernelwalk.spec.base import quoted
 
 Array = NDArray[Any]
@@ -60,7 +60,7 @@ class Stored:
             return bits.view(dtype).reshape(self.shape)
         except InputError:
             raise
-        except (OSError, ValueError, OverflowError, RuntimeError):
+        except (OSError, ValueError, OverflowError, RuntimeError, BrokenError):
             where = quoted(self.external.get("location")) if self.external else "the file"
             raise InputError("model", f"An array in {where} is missing or damaged.") from None
 

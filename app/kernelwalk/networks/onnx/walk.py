@@ -19,13 +19,12 @@ from kernelwalk.networks.onnx.names import scopes_of
 from kernelwalk.networks.onnx.parameters import arrays_of, plain
 from kernelwalk.networks.onnx.rules import RULES, kind_of
 from kernelwalk.networks.onnx.stored import MOST_FOLDED, Stored
-from kernelwalk.networks.onnx.wire import BrokenError
 from kernelwalk.spec.base import quoted
 
 Values = MutableMapping[str, Any]
 _SHAPELESS = object()
 """Stands for a value whose shape cannot be known."""
-_OF_JUNK = (ValueError, TypeError, LookupError, ArithmeticError, AttributeError, BrokenError)
+_OF_JUNK = (ValueError, TypeError, LookupError, ArithmeticError, AttributeError)
 
 
 class _Prepared(NamedTuple):
