@@ -82,7 +82,7 @@ model = Sequential([Input((9, 9, 2)), base, Conv2D(2, 1, trainable=False), Conv2
 """
 TRANSFORMER = """
 image = Input((8, 8, 3))
-x = Conv2D(6, 4, strides=4)(image)
+x = Dense(6)(ops.image.extract_patches(image, 4))
 x = Reshape((-1, 6))(x)
 y = LayerNormalization()(x)
 x = Add()([x, MultiHeadAttention(2, 5, value_dim=3)(y, y)])

@@ -161,7 +161,9 @@ export async function withoutWeights(file) {
     }
     return await reader.message(MODEL, 0, file.size, 0);
   } catch (error) {
-    throw new Error(`${file.name} ${error instanceof RangeError ? error.message : "cannot be read."}`);
+    throw new Error(
+      `${file.name} ${error instanceof RangeError ? error.message : "cannot be read."}`,
+    );
   }
 }
 
@@ -171,7 +173,9 @@ export async function withoutWeights(file) {
  */
 export async function modelField(file) {
   const stream = new Blob([await withoutWeights(file)]).stream();
-  const packed = await new Response(stream.pipeThrough(new CompressionStream("gzip"))).arrayBuffer();
+  const packed = await new Response(
+    stream.pipeThrough(new CompressionStream("gzip")),
+  ).arrayBuffer();
   const text = Array.from(new Uint8Array(packed), (byte) => String.fromCharCode(byte)).join("");
   return btoa(text).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
 }

@@ -108,7 +108,7 @@ def _json_route(
 
 def _figure_route(suffix: Format) -> Route:
     media_type, _, summary = FILE_FORMATS[suffix]
-    about = "A layer in any view; or a network, given layers, preset or source."
+    about = "A layer in any view; or a network, given layers, preset, source or model."
     return Route(
         partial(figure_file, suffix=suffix),
         costs.of_svg if suffix == "svg" else lambda _: "heavy",

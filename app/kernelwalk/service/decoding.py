@@ -9,10 +9,13 @@ from pydantic_core import from_json
 
 from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
+from kernelwalk.networks.onnx.sources import Upload
 from kernelwalk.service.messages import Reply, refusal
 from kernelwalk.service.routes import Job, prepare
 from kernelwalk.spec.base import as_name, quoted
 
+UPLOAD_TYPE = "application/octet-stream"
+_ONNX = b"\x08"
 _CHECKBOXES = ("topics",)
 _ONE_PACKET = 1400
 _COMPRESSED_ALREADY = ("image/gif", "image/png")
@@ -38,6 +41,9 @@ def _json_object(body: bytes) -> dict[str, Any]:
 def _api_fields(query: str, body: bytes | None) -> dict[str, Any]:
     """In the API, a slip must not give the answer to another question."""
     if body is not None:
+        if body.startswith(_ONNX):
+            message = f"The body is not JSON. Send an ONNX file with Content-Type: {UPLOAD_TYPE}."
+            raise InputError((), message)
         if query:
             raise InputError((), "A POST takes its fields in the JSON body, not in the URL.")
         return _json_object(body)
@@ -74,12 +80,18 @@ class Incoming(NamedTuple):
     body: bytes | None
     origin: str
     takes_gzip: bool
+    upload: Upload | None = None
+    """An ONNX file that came in place of a JSON body."""
 
     def job(self) -> Job:
         """A refusal is a job too, so nothing here raises for bad input."""
         decode = _api_fields if self.path.startswith("api/") else _page_fields
         try:
             fields = decode(self.query.decode(errors="replace"), self.body)
+            if self.upload:
+                if any(as_name(name) == "model" for name in fields):
+                    raise InputError("model", "model is given twice: as the body, and in the URL.")
+                fields["model"] = self.upload
             cost, run = prepare(self.path, fields, self.origin)
         except InputError as error:
             refused = self._refusal(error)
@@ -90,7 +102,8 @@ class Incoming(NamedTuple):
         return self.job().run()
 
     def _refusal(self, error: InputError) -> Reply:
-        return refusal(error, "query" if self.body is None else "body")
+        is_of_upload = self.upload and error.where == ("model",)
+        return refusal(error, "query" if self.body is None and not is_of_upload else "body")
 
     def _finished(self, run: Callable[[], Reply]) -> Reply:
         try:

@@ -11,10 +11,15 @@ from fastapi.openapi.utils import get_openapi
 from fastapi.routing import APIRoute
 from pydantic.json_schema import models_json_schema
 
+from kernelwalk.networks.spec import DEFINITIONS, NetworkSpec
 from kernelwalk.service.messages import Reference, Refusal
 from kernelwalk.service.routes import ROUTES
+from kernelwalk.service.decoding import UPLOAD_TYPE
+from kernelwalk.web.uploads import takes_upload
 
 _SCHEMA = "#/components/schemas/{model}"
+_ONNX_FILE = {"type": "string", "format": "binary", "description": "An ONNX file."}
+_WITH_A_FILE = "As in the JSON body. Only where the body is an ONNX file."
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     422: {"model": Refusal, "description": "Bad input, or input past a limit."},
     413: {"model": Refusal, "description": "The body is too large."},
@@ -66,7 +71,19 @@ def document(app: FastAPI) -> dict[str, Any]:
                 fields.setdefault(name, schema)
         first = next(iter(reference.examples.values()))
         operations["get"]["parameters"] = [_parameter(*field, first) for field in fields.items()]
+        if takes_upload(reference):
+            operations["post"]["requestBody"]["content"][UPLOAD_TYPE] = {"schema": _ONNX_FILE}
+            operations["post"]["parameters"] = [
+                _parameter(name, schema, {}) | {"description": _WITH_A_FILE}
+                for name, schema in fields.items()
+                if name in _fields_beside_a_file(reference)
+            ]
     return written
+
+
+def _fields_beside_a_file(reference: Reference) -> set[str]:
+    networks = (model for model in reference.models if issubclass(model, NetworkSpec))
+    return {name for model in networks for name in model.known} - {*DEFINITIONS, "entry"}
 
 
 def _parameter(name: str, schema: dict[str, Any], example: dict[str, Any]) -> dict[str, Any]:

@@ -19,7 +19,7 @@ from kernelwalk.service.messages import Cost, Reply, failure, refusal
 Work = Callable[[], Reply]
 _SHORT_REQUEST, _LONG_REQUEST = 2048, 2 * 2**20
 """Bytes that can be parsed on the spot, and in a thread. The parser holds the interpreter."""
-_BUSY = failure(503, "busy", "The server is busy. Try again shortly.")._replace(
+BUSY = failure(503, "busy", "The server is busy. Try again shortly.")._replace(
     headers={"retry-after": "2"}
 )
 _NOT_NOW = Reply(b"", status=204)
@@ -72,7 +72,7 @@ class InProcess:
                 return refusal(InputError((), message))
             except (EOFError, OSError):
                 message = "The server lost the process that was working on this. Try again."
-                return failure(503, "lost", message)._replace(headers=_BUSY.headers)
+                return failure(503, "lost", message)._replace(headers=BUSY.headers)
             finally:
                 if self._child is None:  # it overran, or nobody waits for it any more
                     process.kill()
@@ -91,7 +91,7 @@ class Queue:
     """One job at a time. Equal requests share a job, and one that nobody waits for is dropped."""
 
     def __init__(
-        self, runner: Callable[[Work], Awaitable[Reply]], places: int, when_full: Reply = _BUSY
+        self, runner: Callable[[Work], Awaitable[Reply]], places: int, when_full: Reply = BUSY
     ) -> None:
         self._runner, self._places, self._when_full = runner, places, when_full
         self._jobs: dict[Hashable, asyncio.Future[Reply]] = {}

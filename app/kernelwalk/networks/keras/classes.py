@@ -39,6 +39,7 @@ from kernelwalk.networks.pasted.objects import (
     store,
     unknown_in,
 )
+from kernelwalk.networks.pasted.operators import text_of
 from kernelwalk.networks.pasted.packages import deep_copy
 from kernelwalk.networks.pasted.values import (
     Bound,
@@ -356,6 +357,7 @@ LAYER = Class(
         "__call__": _call,
         "call": _no_call,
         "build": lambda *_: None,
+        "__setattr__": lambda layer, name, value: store(layer.attributes, text_of(name), value),
         "built": Property(lambda layer: (layer, "own") in (state().built or ())),
         "compute_output_shape": _compute_output_shape,
         "add_weight": _add_weight,

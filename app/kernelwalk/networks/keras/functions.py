@@ -1,14 +1,25 @@
 """The functions of keras.ops, with their own names for their arguments."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from itertools import pairwise
+from math import prod
 from typing import Any
 
 from kernelwalk.core import limits
 from kernelwalk.core.plan import PaddingMode
 from kernelwalk.networks import ops
-from kernelwalk.networks.graph import Tensor, constant, current_graph, misfit
+from kernelwalk.networks.graph import (
+    INPUT,
+    Graph,
+    Tensor,
+    constant,
+    current_graph,
+    misfit,
+    record,
+    recording,
+)
 from kernelwalk.networks.keras.layer import choice, grid_of, integers, is_last, per_axis, whole
 from kernelwalk.networks.ops.shapes import dim_of, shown
 from kernelwalk.networks.stencils import Interpolation
@@ -126,6 +137,12 @@ def get_item(x: Tensor, key: Any) -> Tensor:
     if any(not isinstance(key, int | slice) and key not in (None, ...) for key in keys):
         raise ValueError("only numbers and slices are understood as indices")
     return ops.index(x, keys)
+
+
+def take(x: Tensor, indices: Any, axis: int = 0) -> Tensor:
+    """Which cells it takes depends on values."""
+    dim, chosen = dim_of("take", x, axis), tensor(indices)
+    return ops.unknown("take", [x, chosen], (*x.shape[:dim], *chosen.shape, *x.shape[dim + 1 :]))
 
 
 def tile(x: Tensor, repeats: Any) -> Tensor:
@@ -250,6 +267,25 @@ def pool(
     )
 
 
+def extract_patches(
+    images: Tensor,
+    size: Any,
+    strides: Any = None,
+    dilation_rate: Any = 1,
+    padding: Any = "valid",
+    data_format: Any = None,
+) -> Tensor:
+    """Each window's cells as channels. It reads what a pool would."""
+    graph = current_graph()
+    with recording(Graph(None, scope=graph.scope, line=graph.line)) as trial:
+        settings = {"strides": strides, "padding": padding, "dilation_rate": dilation_rate}
+        x = replace(images, node=INPUT)
+        pooled = window("max_pool", x, kernel=size, data_format=data_format, **settings)
+    shape = list(pooled.shape)
+    shape[pooled.channel_dim] *= prod(per_axis(size, images.rank - 2, "size"))
+    return record("unfold", [images], shape, trial.nodes[0].readings)
+
+
 def _matmul(x1: Tensor, x2: Tensor) -> Tensor:
     if x2.weights and x2.rank == 2 and x1.node is not None:
         return ops.linear(x1, x2.shape[1], x2, in_features=x2.shape[0])
@@ -274,7 +310,10 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     **{name: partial(_mix, name) for name in ("softmax", "log_softmax", "sparsemax", "sort")},
     **{name: partial(_mix, name, axis=None) for name in ("cumsum", "flip")},
     **{f.__name__: f for f in (glu, reshape, transpose, swapaxes, moveaxis, expand_dims, squeeze)},
-    **{f.__name__: f for f in (split, unstack, get_item, tile, repeat, pad, resize)},
+    **{
+        f.__name__: f
+        for f in (split, unstack, get_item, take, tile, repeat, pad, resize, extract_patches)
+    },
     "normalize": lambda x, axis=-1, order=2, epsilon=None: _mix("normalize", x, axis),
     "concatenate": lambda xs, axis=0: ops.concat(tensors(xs), axis),
     "stack": lambda x, axis=0: ops.stack(tensors(x), axis),

@@ -81,6 +81,10 @@ def _tf_resize(
     return functions.resize(images, size, method, antialias)
 
 
+def _tf_patches(images: Tensor, sizes: Any, strides: Any, rates: Any, padding: Any) -> Tensor:
+    return functions.extract_patches(images, sizes[1:3], strides[1:3], rates[1:3], padding)
+
+
 def _set_data_format(data_format: Any) -> None:
     state().data_format = None if is_last(data_format) else "channels_first"
 
@@ -178,6 +182,7 @@ _MATH |= _stand_ins(
         "pad": _tf_pad,
         "range": _tf_range,
         "unstack": functions.unstack,
+        "gather": functions.take,
         "split": _tf_split,
         "matmul": _tf_matmul,
         "Variable": _variable,
@@ -203,7 +208,10 @@ _TENSORFLOW = namespace(
     math=Namespace("tf.math", _MATH),
     nn=Namespace("tf.nn", _NN),
     image=namespace(
-        "tf.image", resize=_stand_in(_tf_resize), ResizeMethod=Namespace("ResizeMethod", _METHODS)
+        "tf.image",
+        resize=_stand_in(_tf_resize),
+        extract_patches=_stand_in(_tf_patches),
+        ResizeMethod=Namespace("ResizeMethod", _METHODS),
     ),
     random=_RANDOM,
     function=lambda function=None, **_: function or _unchanged(),

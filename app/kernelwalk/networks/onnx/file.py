@@ -110,6 +110,7 @@ def read_file(source: Source) -> File:
         raise InputError("model", f"{name} is not an ONNX model: {error}.") from None
     except OSError as error:
         raise InputError("model", f"{name} cannot be read: {error.strerror}.") from None
+    limits.MODEL_PARTS.check(_parts(model), "model")
     versions = [_one(o, "version", 1) for o in model["opset"] if _one(o, "domain") in STANDARD]
     functions = {
         (_one(f, "domain"), _one(f, "op"), _one(f, "overload")): _function(f, source)
@@ -143,6 +144,18 @@ def _one(message: Message, name: str, default: Any = "") -> Any:
 
 def _pairs(messages: list[Message]) -> dict[str, str]:
     return {_one(pair, "key"): _one(pair, "value") for pair in messages}
+
+
+def _parts(message: Message) -> int:
+    """Counted before any is made."""
+    inner = (
+        part
+        for name in ("graph", "function", "node", "attribute", "g")
+        for part in message.get(name, ())
+    )
+    own = sum(len(message.get(name, ())) for name in ("function", "node", "stored"))
+    limits.MODEL_PARTS.check(own, "model")
+    return own + sum(map(_parts, inner))
 
 
 def _graph(graph: Message, source: Source) -> Body:

@@ -5,7 +5,7 @@ import re
 from kernelwalk.networks.graph import Scope
 from kernelwalk.networks.onnx.file import Body, Operation
 
-_LONGEST = 200
+_LONGEST, _DEEPEST = 200, 12
 _QUOTED = re.compile(r"'([^']*)'")
 _NUMBERED = re.compile(r"(node_\w*|n\d+|\d*|[A-Z][A-Za-z]*_*\d*)(_quant)?")
 """Names that an exporter made up, such as Conv_12."""
@@ -46,4 +46,5 @@ def _dotted(parts: list[str]) -> str:
 
 
 def _tidy(text: str) -> str:
-    return re.sub(r"[^\w.-]+", "_", text[:_LONGEST]).strip(".")
+    *outer, rest = re.sub(r"[^\w.-]+", "_", text[:_LONGEST]).strip(".").split(".", _DEEPEST)
+    return ".".join([*outer, rest.replace(".", "_")])

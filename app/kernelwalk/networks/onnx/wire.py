@@ -72,8 +72,9 @@ class Reader:
     def _values(self, kind: str, start: int, size: int) -> list[Any]:
         self.file.seek(start)
         if kind == "text":
+            self._spend(min(size, _LONGEST_TEXT) // 256)
             return [self.file.read(min(size, _LONGEST_TEXT)).decode(errors="replace")]
-        self._spend(size // 4)
+        self._spend(size // 2)
         data = self.file.read(size)
         return varints(data) if kind == "int" else [*struct.unpack_from(f"<{size // 4}f", data)]
 
