@@ -4,6 +4,7 @@
  * What to do with a field of a message: leave it as it is, or rewrite the message inside it.
  * Fields that are not listed are dropped. The numbers are those of onnx.proto.
  * @typedef {{[number: number]: "keep" | Schema}} Schema
+ * @typedef {Uint8Array<ArrayBuffer>} Bytes
  * @typedef {{number: number, tag: Uint8Array, sized: boolean, start: number, end: number}} Field
  */
 
@@ -109,7 +110,7 @@ class Reader {
     return { number: (tag - wire) / 8, tag: head.slice(0, used), sized: wire === 2, ...place };
   }
 
-  /** @type {(schema: Schema, at: number, end: number, depth: number) => Promise<Uint8Array>} */
+  /** @type {(schema: Schema, at: number, end: number, depth: number) => Promise<Bytes>} */
   async message(schema, at, end, depth) {
     if (depth > DEEPEST) throw new RangeError(BROKEN);
     /** @type {[Field, Uint8Array][]} */

@@ -109,6 +109,13 @@ def test_a_fixed_batch_is_read_as_one():
     assert (network.layers[-1].shape, network.multiply_adds) == ([1, 5], 90)
 
 
+def test_a_picture_without_a_batch():
+    proto = model(ints("a", 0) + "b = Unsqueeze(x, a) y = Conv(b, w)", "3,9,7", w=(2, 3, 3, 3))
+    network = Network(model=proto)
+    assert (network.input, network.layers[-1].receptive_field) == ((9, 7), [3, 3])
+    assert "batch" not in " ".join(note for note in network.notes if "batch norm" not in note)
+
+
 def test_channels_last():
     proto = model("t = Transpose<perm = [0, 3, 1, 2]>(x) y = Conv(t, w)", "N,9,7,5", w=(2, 5, 3, 3))
     network = Network(model=proto)

@@ -14,8 +14,8 @@ from typing_extensions import TypedDict
 
 from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
-from kernelwalk.service.decoding import Incoming
 from kernelwalk.networks.onnx.sources import Upload
+from kernelwalk.service.decoding import Incoming
 from kernelwalk.service.messages import Reply, failure, refusal
 from kernelwalk.service.routes import ROUTES
 from kernelwalk.web.cache import ResponseCache

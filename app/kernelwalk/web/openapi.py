@@ -12,9 +12,9 @@ from fastapi.routing import APIRoute
 from pydantic.json_schema import models_json_schema
 
 from kernelwalk.networks.spec import DEFINITIONS, NetworkSpec
+from kernelwalk.service.decoding import UPLOAD_TYPE
 from kernelwalk.service.messages import Reference, Refusal
 from kernelwalk.service.routes import ROUTES
-from kernelwalk.service.decoding import UPLOAD_TYPE
 from kernelwalk.web.uploads import takes_upload
 
 _SCHEMA = "#/components/schemas/{model}"

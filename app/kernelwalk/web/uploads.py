@@ -10,9 +10,9 @@ from fastapi import Request
 from kernelwalk.core import limits
 from kernelwalk.networks.onnx.sources import Upload
 from kernelwalk.networks.spec import NetworkSpec
+from kernelwalk.service.decoding import UPLOAD_TYPE
 from kernelwalk.service.messages import Reference
 from kernelwalk.service.routes import ROUTES
-from kernelwalk.service.decoding import UPLOAD_TYPE
 
 
 def takes_upload(reference: Reference | None) -> bool:

@@ -19,6 +19,7 @@ class MainInput(NamedTuple):
     layout: Layout
     sizes: Sizes
     channels: int
+    has_batch: bool = True
 
 
 def main_input(body: Body, spec: NetworkSpec) -> MainInput:
@@ -33,6 +34,9 @@ def main_input(body: Body, spec: NetworkSpec) -> MainInput:
     if not 2 <= len(declared) <= 5:
         message = f"The input {quoted(name)} has {len(declared)} dimensions. Kernelwalk reads a "
         raise InputError("model", f"{message}batch of features, or of grids with 1 to 3 axes.")
+    # torchvision's detectors take one picture, and add the batch themselves.
+    is_picture = len(declared) == 3 and declared[0] == 3 and first and first.op == "Unsqueeze"
+    declared = (1, *declared) if is_picture else declared
     layout = _layout(declared, first)
     if layout == "flat":
         usual = declared[1] if isinstance(declared[1], int) else None
@@ -57,7 +61,7 @@ def main_input(body: Body, spec: NetworkSpec) -> MainInput:
     if not found:
         message = "The file leaves the input's channels open. Add them, as in in_channels=3."
         raise InputError("in_channels", message, {"in_channels": "3"})
-    return MainInput(name, layout, sizes, found)
+    return MainInput(name, layout, sizes, found, not is_picture)
 
 
 def _first_reader(body: Body, name: str) -> Operation | None:

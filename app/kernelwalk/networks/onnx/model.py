@@ -25,11 +25,13 @@ def onnx_model(source: Source, spec: NetworkSpec) -> Model:
     body, prepared = file.graph, dict[int, Any]()
     main = main_input(body, spec)
     declared = body.declared.get(main.name, ("",))
-    batch = declared[0] if isinstance(declared[0], int) else 1
+    batch = declared[0] if main.has_batch and isinstance(declared[0], int) else 1
 
     def forward(x: Tensor, whole_batch: bool = False) -> list[Tensor]:
         if whole_batch:
             x = current_graph().input = replace(x, shape=(batch, *x.shape[1:]))
+        if not main.has_batch:
+            x = ops.index(x, [0], "picture")
         shapes, symbols = shapes_of(body, main.name, x.shape, spec.other_inputs or ())
         inputs = [
             x if name == main.name else _other_input(shape, x)
