@@ -24,7 +24,8 @@ def test_same_shape_but_other_cells():
     assert (pytorch.reading.reads, keras.reading.reads) == ("−1…1 × −1…1", "0…2 × 0…2")
     assert [row.reading.same for row in (pytorch, keras, onnx)] == [False, True, True]
     assert pytorch.equivalent is None
-    assert "other cells" in answer.summary
+    assert "other cells (its first window starts 1 cell before the input)" in answer.summary
+    assert keras.reading.starts == "at the input's first cell"
 
 
 def test_on_an_odd_input_they_agree():
@@ -79,8 +80,8 @@ def test_the_advice_belongs_to_the_verdict_beside_it():
     pool = {"op": "max_pool", "kernel": 3, "stride": 2, "padding": "same", "framework": "keras"}
     pytorch = compared(input="28x28", **pool).frameworks[0]
     assert pytorch.reading.same
-    assert "ceil_mode=true it gives the same values" in pytorch.refusal
+    assert "ceil_mode=True, it gives the same values" in pytorch.refusal
     assert "padding=1" not in pytorch.refusal
     pytorch = compared(input="28x28", **pool | {"op": "conv"}).frameworks[0]
-    assert "With padding=1 the size is the same, but the values change" in pytorch.refusal
+    assert "With padding=1, the size is the same, but the values change" in pytorch.refusal
     assert "0 before and 1 after" in pytorch.refusal

@@ -90,7 +90,7 @@ def test_a_photo_is_scaled_and_says_so(fields, longest, shape):
 @pytest.mark.parametrize(
     ("name", "data", "message"),
     [
-        ("a.txt", b"1 2\n3", "ragged"),
+        ("a.txt", b"1 2\n3", "different lengths"),
         ("a.txt", b"", "no numbers"),
         ("a.csv", b"0,5\n1,5\n2,5", "ambiguous"),
         ("a.csv", b"1 " * 3_000_000, "past the limit"),

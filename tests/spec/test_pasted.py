@@ -162,7 +162,7 @@ def test_whatever_numpy_and_json_print_reads_back(shape, scale):
 @pytest.mark.parametrize(
     ("value", "message"),
     [
-        ("1 2\n3", "row 1 has 2 cells, but row 2 has 1. Look at its cell 2"),
+        ("1 2\n3", "row 1 has 2 cells, but row 2 has 1. Its cell 2 is missing"),
         ("[[1, 2], [3, 4, 5]]", "row 2 has 3"),
         ("w = 1\n2 3", "row 2 has 2"),
         ("1 2\n3 four", "row 2, cell 2"),

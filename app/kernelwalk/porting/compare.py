@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pydantic import BaseModel, Field
 
 from kernelwalk.core.errors import InputError
-from kernelwalk.core.plan import Plan, times
+from kernelwalk.core.notes import counted
+from kernelwalk.core.plan import AXIS_NAMES, Plan, times
 from kernelwalk.core.windows import taps
 from kernelwalk.spec.frameworks import RULES
 from kernelwalk.spec.layer import FRAMEWORK_NAMES, Framework, LayerSpec
@@ -37,6 +38,9 @@ class Spelling(BaseModel):
         "output cells that the first input stamps."
     )
     reads: str = Field(description="`first_window` as text, as in “−1…1 × −1…1”.")
+    starts: str = Field(
+        description="Where the first window starts, as in “1 cell before the input”."
+    )
     same: bool = Field(description="Whether it computes the same values as the current layer.")
 
 
@@ -77,6 +81,20 @@ def _without_values(spec: LayerSpec, plan: Plan) -> Fields:
     return {k: v for k, v in explicit_fields(plan).items() if k in implied} | fields
 
 
+def _start_in_words(plan: Plan, firsts: list[int]) -> str:
+    grid = "output" if plan.transposed else "input"
+
+    def words(first: int) -> str:
+        if first == 0:
+            return f"at the {grid}'s first cell"
+        return f"{counted(abs(first), 'cell')} {'before' if first < 0 else 'into'} the {grid}"
+
+    if len(set(firsts)) == 1:
+        return words(firsts[0])
+    named = zip(firsts, AXIS_NAMES[plan.rank], strict=True)
+    return ", and ".join(f"{words(first)} along the {name}" for first, name in named)
+
+
 def _spelling(fields: Fields, asked: Fields, current: Plan) -> Spelling:
     fields = {name: text for name, text in fields.items() if text}
     plan = resolve(LayerSpec.parse(fields))
@@ -89,6 +107,7 @@ def _spelling(fields: Fields, asked: Fields, current: Plan) -> Spelling:
         padding=[[axis.before, axis.after] for axis in plan.axes],
         first_window=[Window(first=w[0], last=w[-1], step=w.step) for w in windows],
         reads=" × ".join(f"{w[0]}…{w[-1]}" for w in windows).replace("-", "−"),
+        starts=_start_in_words(plan, [window[0] for window in windows]),
         same=same_values(plan, current),
     )
 
@@ -194,5 +213,5 @@ def _verdict(row: FrameworkRow, plan: Plan) -> str:
     if firsts == [window.first for window in reading.first_window]:
         return f"{start}also gives {times(plan.output)}, but other values"
     verb = "writes to" if plan.transposed else "reads"
-    first = f"its first window covers cells {reading.reads}"
+    first = f"its first window starts {reading.starts}"
     return f"{start}also gives {times(plan.output)}, but {verb} other cells ({first})"

@@ -85,13 +85,14 @@ def _check_rows(rows: list[Any], shape: Sizes, field: str) -> None:
     for index, row in enumerate(rows):
         if not isinstance(row, _LISTS):
             message = f"{_place(index, shape, whole)} is {quoted(row)}, where a list belongs"
-            raise InputError(field, f"{field} is ragged: {message}.")
+            raise InputError(field, f"{field}: {message}.")
         if len(row) != width:
+            fault = "missing" if len(row) < width else "one too many"
             raise InputError(
                 field,
-                f"{field} is ragged: {_place(0, shape, whole)} has {counted(width, part)}, but "
-                f"{_place(index, shape, whole)} has {len(row)}. "
-                f"Look at its {part} {min(len(row), width) + 1}: {whole}s must be equally long.",
+                f"{field} has {whole}s of different lengths: {_place(0, shape, whole)} has "
+                f"{counted(width, part)}, but {_place(index, shape, whole)} has {len(row)}. "
+                f"Its {part} {min(len(row), width) + 1} is {fault}.",
             )
 
 

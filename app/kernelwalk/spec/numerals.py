@@ -110,8 +110,8 @@ def _quotient(top: str, bottom: str) -> float:
 def _with_point(cell: str, marks: str) -> str:
     if not marks and "," in cell:
         raise NotANumberError(
-            f"where the comma could mark decimals or thousands. Write {cell.replace(',', '.')} "
-            f"or {cell.replace(',', '')}"
+            "where the comma could mark decimals or thousands. For a decimal, use a point. "
+            f"Otherwise write {cell.replace(',', '')}"
         )
     if marks in ("", ",."):
         return cell.replace(",", "")

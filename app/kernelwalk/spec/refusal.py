@@ -6,6 +6,8 @@ from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Plan, times
 from kernelwalk.spec.sameness import same_values
 
+_IN_PYTHON = {"true": "True", "false": "False"}
+
 
 class RefusalError(Exception):
     """`fix` is the nearest spelling that is accepted, and `exact` a way to keep the values."""
@@ -15,7 +17,7 @@ class RefusalError(Exception):
 
     def advising(self, changes: Mapping[str, str], wanted: Plan, got: Plan | None) -> InputError:
         """`changes` turn the layer that was wanted into `got`, if they make a layer."""
-        advice = f"With {changes_in_words(changes)}"
+        advice = f"With {changes_in_words(changes)},"
         if got is None:
             advice = f"Try it with {changes_in_words(changes)}."
         elif same_values(wanted, got):
@@ -32,6 +34,7 @@ class RefusalError(Exception):
 
 
 def changes_in_words(changes: Mapping[str, str]) -> str:
-    return " and ".join(
-        f"{name}={text}" if text else f"no {name}" for name, text in changes.items()
-    )
+    """Switches are spelled as in Python, which the fields accept too."""
+    spelled = {name: _IN_PYTHON.get(text, text) for name, text in changes.items()}
+    words = (f"{name}={text}" if text else f"{name} left out" for name, text in spelled.items())
+    return " and ".join(words)
