@@ -85,7 +85,7 @@ TOPICS = {
     ),
     "filters make the output's channels": (
         "channels", "filters", {"": "28 × 28"},
-        ["is a 5 × 5 × 3 filter", "6 filters take our 32 × 32 × 3 image to 28 × 28 × 6",
+        ["is a 5 × 5 × 3 filter", "6 filters take a 32 × 32 × 3 image to 28 × 28 × 6",
          "6 · (5 · 5 · 3 + 1) = 456", "450 · 28 · 28 = 352,800"],
     ),
     "1 × 1 mixes channels": (
