@@ -8,9 +8,8 @@ from urllib.parse import parse_qsl, urlsplit
 from kernelwalk.core.errors import InputError
 from kernelwalk.figures.adjust import adjustable_fields
 from kernelwalk.figures.subjects import figure_model, parse_figure, scene_of
-from kernelwalk.figures.theme import CSS_PALETTE, CSS_VARIABLES
-from kernelwalk.figures.writers import svg
-from kernelwalk.figures.writers.animation import animate
+from kernelwalk.figures.theme import CSS_VARIABLES
+from kernelwalk.figures.thumbnail import thumbnail as thumbnail_svg
 from kernelwalk.hosting import base_of, is_static, page_path
 from kernelwalk.service import links
 from kernelwalk.service.explorer.page import Explorer
@@ -26,7 +25,7 @@ from kernelwalk.templating import render
 
 CHOICES = ("adjust", "embed_theme")
 """The Embed dialog's own controls."""
-_STAGE_HEIGHT, _BAR_HEIGHT, _CONTROL_HEIGHT = 480, 130, 36
+_WIDEST_FRAME, _STAGE_HEIGHT, _BAR_HEIGHT, _CONTROL_HEIGHT = 840, 480, 130, 36
 _LONGEST_IMAGE_ADDRESS = 7500
 """Proxies allow a request's first line 8 KB."""
 _PRIVATE_HOST = re.compile(r"localhost|.*\.local(host)?|::1|0\.0\.0\.0|(127|10|192\.168)\.[\d.]+")
@@ -59,7 +58,8 @@ def share(request: PageRequest) -> Reply:
     chosen = [name for name in offered if name in request.options.get("adjust", "").split(",")]
     if chosen:
         fields["adjust"] = ",".join(chosen)
-    height = min(scene.height, _STAGE_HEIGHT) + _BAR_HEIGHT + _CONTROL_HEIGHT * len(chosen[::2])
+    stage = min(round(scene.height * _WIDEST_FRAME / scene.width), _STAGE_HEIGHT)
+    height = stage + _BAR_HEIGHT + _CONTROL_HEIGHT * len(chosen[::2])
     snippets = _snippets(home, fields, scene.description, height)
     private = False
     with suppress(ValueError):
@@ -116,13 +116,12 @@ def embed(request: Request) -> Reply:
 
 def thumbnail(request: Request) -> Reply:
     """A still for the Examples menu. It follows the system's theme, as the page does."""
-    spec = parse_figure(Explorer(request.fields).drawn | {"caption": "false"})
-    drawn = svg.write(animate(scene_of(spec), spec, still=True)._replace(palette=CSS_PALETTE))
+    drawn = thumbnail_svg(parse_figure(Explorer(request.fields).drawn))
     style = f"<style>svg{{color-scheme:light dark;{CSS_VARIABLES}}}</style></svg>"
     policy = {
         "content-security-policy": "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
     }
-    return Reply(drawn.removesuffix(b"</svg>") + style.encode(), "image/svg+xml", headers=policy)
+    return Reply((drawn.removesuffix("</svg>") + style).encode(), "image/svg+xml", headers=policy)
 
 
 def oembed(request: Request) -> Reply:
