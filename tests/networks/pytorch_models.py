@@ -231,6 +231,14 @@ def blocks(settings):
         ),
         (1, 20),
     ),
+    "sizes in a tensor": (
+        module(
+            "a = nn.Conv1d(1, 1, 4)",
+            "gap = torch.tensor([x.size(2) - (y := self.a(x)).size(2)])",
+            "return (x + F.pad(y, [gap // 2, gap - gap // 2])).sum(2)",
+        ),
+        (1, 9),
+    ),
     "products": (
         module(
             "w = nn.Parameter(torch.ones(4, 1, 3, 3)); e = nn.Parameter(torch.ones(4, 5))",

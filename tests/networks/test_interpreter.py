@@ -246,3 +246,35 @@ def test_mutated_models_give_an_answer_or_a_refusal():
             continue
         answers += bool(network.report.model_dump_json())
     assert 50 < answers < 550
+
+
+def test_lone_layers_on_a_tensor_are_a_model():
+    source = """
+    conv = nn.Conv2d(3, 8, 3)
+    x = torch.randn(4, 3, 10, 10)
+    x = F.max_pool2d(conv(x), 2)
+    fc = nn.Linear(100, 2)
+    print(fc(x.flatten(1)).shape)
+    """
+    assert Network(source=source).problem.edit.text == "    fc = nn.Linear(128, 2)"
+
+
+def test_a_model_that_was_left_half_built_is_refused():
+    source = (
+        "def make():\n    m = nn.Sequential(nn.Conv1d(1, 1, 3))\n    m.append(nn.Linear(2.5, 1))"
+    )
+    with pytest.raises(InputError, match="Line 3"):
+        pasted(f"{source}\nmake()")
+
+
+@pytest.mark.parametrize(
+    ("first", "given", "shape"),
+    [
+        ("x.view(-1, 3, 8, 8)", 192, [1, 2, 6, 6]),
+        ("x.permute(0, 3, 1, 2)", "9x8x3", [1, 2, 7, 6]),
+        ("torch.stack([x, x, x], 1)", "9x8", [1, 2, 7, 6]),
+    ],
+)
+def test_an_input_that_the_model_rearranges_first(first, given, shape):
+    source = NET.replace("Conv1d(1, width", "Conv2d(3, width").replace("Conv1d", "Conv2d")
+    assert pasted(source.replace("a(x)", f"a({first})"), input=given).layers[-1].shape == shape

@@ -80,6 +80,7 @@ class NetworkLayer(Spec):
     mode: Annotated[Literal["nearest", "linear"], Name] | None = described(
         "How an upsample interpolates. Default: nearest."
     )
+    align_corners: bool | None = described("A linear upsample keeps its corner cells in place.")
     center_crop: bool | None = described(
         "Let add or concat cut its sources to the smallest, as the original U-Net does."
     )
@@ -127,7 +128,7 @@ _USED_BY: dict[str, set[str]] = {
     "add": {"center_crop"},
     "multiply": {"center_crop"},
     "concat": {"center_crop"},
-    "upsample": {"scale", "mode"},
+    "upsample": {"scale", "mode", "align_corners"},
     "identity": {"parameters", "kind", "pooled"},
     "norm": {"parameters", "kind", "pooled"},
     "pad": {"padding", "padding_mode"},

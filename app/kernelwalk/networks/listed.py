@@ -28,6 +28,7 @@ from kernelwalk.networks.ops.cells import spreads
 from kernelwalk.networks.ops.shapes import expect_channels, unjoinable
 from kernelwalk.networks.presets import PRESETS
 from kernelwalk.networks.spec import NetworkSpec, in_layer
+from kernelwalk.networks.stencils import Alignment
 from kernelwalk.spec.layer import IDLE_FIELDS, Framework
 
 T = TypeVar("T")
@@ -113,7 +114,12 @@ def _call(layer: NetworkLayer, sources: list[Tensor], rank: int) -> Tensor:
         return ops.window(layer.op, x, rank=rank, **fields)
     if layer.scale:
         scales = _per_axis(layer.scale, rank, "scale")
-        return ops.resize(x, x.grid, scales=scales, mode=layer.mode or "nearest")
+        alignment: Alignment = (
+            "corners" if layer.align_corners and layer.mode == "linear" else "centres"
+        )
+        return ops.resize(
+            x, x.grid, scales=scales, mode=layer.mode or "nearest", alignment=alignment
+        )
     assert isinstance(layer.padding, tuple)
     sign = 1 if layer.op == "pad" else -1
     pairs = [(sign * a, sign * b) for a, b in _per_axis(layer.padding, rank, "padding")]

@@ -63,7 +63,12 @@ def _own_fields(analysed: AnalysedNode) -> dict[str, Any]:
         return {"out_features": outputs, "bias": given["bias"], "expects": given["expects"]}
     if node.op == "upsample":
         scale = [node.output.shape[dim] // node.inputs[0].shape[dim] for dim in given["dims"]]
-        return {"scale": scale, "mode": given["mode"] if given["mode"] != "nearest" else None}
+        mode = given["mode"] if given["mode"] != "nearest" else None
+        return {
+            "scale": scale,
+            "mode": mode,
+            "align_corners": given["alignment"] == "corners" or None,
+        }
     if node.op in ("pad", "crop"):
         sign = 1 if node.op == "pad" else -1
         pairs = [given["margins"].get(dim, (0, 0)) for dim in node.output.grid]

@@ -7,6 +7,7 @@ from typing import Any
 from kernelwalk.core.errors import InputError
 from kernelwalk.networks.pasted.functions import PastedFunction
 from kernelwalk.networks.pasted.objects import call, kind_of
+from kernelwalk.networks.pasted.operators import known
 from kernelwalk.networks.pasted.program import Program
 from kernelwalk.networks.pasted.statements import dotted
 from kernelwalk.networks.pasted.text import tree_of
@@ -35,7 +36,7 @@ def chosen_model(program: Program) -> Instance:
         if len(candidates) > 1:
             raise _several([_spelling(program, name) for name in candidates])
         return _of_builder(program, candidates[0])
-    if model := _built(program, 0, wholes_only=False):
+    if model := program.libraries[0].script(program) or _built(program, 0, wholes_only=False):
         return model
     for value in [*program.globals.names.values(), *program.loose][::-1]:
         if isinstance(value, Unknown):
@@ -129,6 +130,7 @@ def _parts(program: Program, layers: list[Instance]) -> set[Instance]:
 def _of_lone_layers(program: Program, layers: list[Instance]) -> Instance | None:
     if not layers:
         return None
+    known(*map(trusted, layers))
     for value in [*program.loose, *program.globals.names.values()]:
         if isinstance(value, list | tuple) and set(map(id, layers)) <= set(map(id, value)):
             library = program.library_of(layers[0])

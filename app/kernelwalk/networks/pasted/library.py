@@ -24,6 +24,8 @@ class Library(NamedTuple):
     """The model that runs these layers in turn."""
     model: Callable[["Program", Instance], Model]
     """Its `forward` must follow pasted code inside `Program.tracing()`."""
+    script: Callable[["Program"], Instance | None] = lambda _: None
+    """The model that code amounts to where it has only lone layers, and calls them in turn."""
 
 
 class Argument(NamedTuple):

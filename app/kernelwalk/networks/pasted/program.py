@@ -125,6 +125,7 @@ class Program(Statements):
             if isinstance(statement, ast.If) and _is_main_guard(statement):
                 waiting += statement.body[::-1]
                 continue
+            made_before = len(self.run.instances)
             try:
                 if isinstance(statement, ast.Expr | ast.Return) and statement.value:
                     self._for_effect.add(statement.value)
@@ -132,16 +133,18 @@ class Program(Statements):
                 else:
                     self.follow(statement, self.globals)
             except ScriptError as error:
-                self._spoil(statement, error.unknown())
+                self._spoil(statement, made_before, error.unknown())
             except UnknownError as error:
-                self._spoil(statement, error.unknown)
+                self._spoil(statement, made_before, error.unknown)
             except MisfitError as error:
                 why = Unknown(f"shapes do not fit here: {error.reason}")
-                self.globals.names.update(dict.fromkeys(names_set_by(statement), why))
+                self._spoil(statement, made_before, why)
 
-    def _spoil(self, statement: ast.stmt, why: Unknown) -> None:
+    def _spoil(self, statement: ast.stmt, made_before: int, why: Unknown) -> None:
         names = self.globals.names
         self.loose.append(why)
+        for unfinished in self.run.instances[made_before:]:
+            spoil(unfinished, why)
         if not _only_reads(statement):
             for node in walked(statement):
                 if isinstance(node, ast.Name) and isinstance(

@@ -15,7 +15,7 @@ from kernelwalk.networks.spec import NetworkSpec
 class Hint(NamedTuple):
     """What one of the model's layers was declared to take."""
 
-    kind: Literal["window", "linear", "embedding", "sequence"]
+    kind: Literal["window", "norm", "linear", "embedding", "sequence"]
     rank: int = 0
     channels: int | None = None
 
@@ -43,16 +43,17 @@ def with_input(
         tried = replace(model, input=sizes, in_channels=channels, layout=layout)
         graph = tried.trace()
         tried = replace(tried, traced=graph)
-        is_unusual = layout in ("channels_last", "no_channels")
-        if is_unusual and _starts_with_a_window(graph):  # then it would fit only by chance
-            continue
-        # Once a layer with weights has taken it, the input is right, whatever fails later.
-        if any(node.multiply_adds and node.sources for node in graph.nodes):
-            if is_unusual:
-                graph.notes.append(f"The input is taken as {times(graph.input.shape)}.")
+        if layout in ("channels_last", "no_channels"):
+            if _starts_with_a_window(graph):  # then it would fit only by chance
+                continue
+            graph.notes.append(f"The input is taken as {times(graph.input.shape)}.")
+        # Once a layer with weights has taken it, the input is right, whatever fails later. But a
+        # reshape with −1 takes any input, by making a larger batch of it.
+        weighted = next((n for n in graph.nodes if n.multiply_adds and n.sources), None)
+        if weighted and 1 in weighted.output.shape[: 1 if weighted.plan else 2]:
             return tried
         first = first or tried
-        if not graph.misfit:
+        if not graph.misfit and not weighted:
             break
     if refusal or not first:
         raise refusal or _needs_a_size(spec.input)
@@ -71,18 +72,18 @@ def _needs_a_size(given: Sizes | None) -> InputError:
 def _likely(given: Sizes | None, channels: int | None, hints: Sequence[Hint]) -> Iterator[_Guess]:
     if not hints:
         return
-    first = hints[0]
-    windows = [hint for hint in hints if hint.kind == "window"]
+    first, on_grid = hints[0], [hint for hint in hints if hint.kind in ("window", "norm")]
     if first.kind == "embedding" and given and len(given) < 3:
         yield _Guess(given[-1:], 1, "no_channels")
     if first.kind == "linear" and (features := read_features(given, channels, first.channels)):
         yield _Guess((), features, "flat")
     if first.kind == "sequence" and given and len(given) == 1:
         yield _Guess(given, channels or first.channels or 1, "channels_last")
-    if first.kind != "window" and not (given and windows):
+    if first not in on_grid and not (given and on_grid):
         return
-    declared = [hint.channels for hint in windows if hint.channels]
-    rank = (windows or [first])[0].rank
+    declared = [hint.channels for hint in on_grid if hint.channels]
+    ranks = [hint.rank for kind in ("window", "norm") for hint in on_grid if hint.kind == kind]
+    rank = next(filter(None, ranks), min(len(given), 3) if given else 2)
     sizes, stated = read_input(given, channels, rank, declared[0] if declared else None)
     yield _Guess(sizes, stated or 1)
     if not channels and len(given or ()) <= rank:
@@ -97,6 +98,8 @@ def _literal(given: Sizes | None, channels: int | None) -> Iterator[_Guess]:
         yield _Guess(given[2:], given[1])
     if len(given) == 3 and not channels and min(given[0], given[-1]) <= 4:
         yield _Guess(given[1:], given[0]) if given[0] <= 4 else _Guess(given[:2], given[2])
+        if given[0] > 4:
+            yield _Guess(given[:2], given[2], "channels_last")
     if len(given) <= 3:
         yield from (_Guess(given, count) for count in ([channels] if channels else [1, 3]))
         yield _Guess(given, channels or 1, "channels_last")

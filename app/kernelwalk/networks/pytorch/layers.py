@@ -43,7 +43,9 @@ _INTERPOLATIONS: dict[str, tuple[Interpolation, int | None]] = {
 """Each with the rank that it needs."""
 
 
-def _sizes(value: Any, rank: int, name: str, least: int = 1, usual: int | None = None) -> Sizes | None:
+def _sizes(
+    value: Any, rank: int, name: str, least: int = 1, usual: int | None = None
+) -> Sizes | None:
     """None where every size is the usual one, which then goes unsaid."""
     if value == usual and type(value) is int:
         return None

@@ -45,7 +45,9 @@ def live_model(spec: NetworkSpec) -> Model:
 
 def _hint(module: nn.Module) -> Hint | None:
     if isinstance(module, nn.modules.conv._ConvNd):
-        return Hint("window", len(module.kernel_size), module.in_channels or None)
+        return Hint("window", len(module.kernel_size), module.in_channels or 1)
+    if isinstance(module, nn.BatchNorm2d | nn.InstanceNorm2d):
+        return Hint("norm", 2, module.num_features)
     if isinstance(module, nn.Linear):
         return Hint("linear", 0, module.in_features or None)
     if isinstance(module, nn.Embedding):

@@ -71,6 +71,9 @@ def is_in_place(name: str) -> bool:
 
 
 def whole(value: Any) -> int:
+    if isinstance(value, Tensor) and value.cells == 1 and value.load:  # a size kept in a tensor
+        number = value.load()
+        value = number[0] if isinstance(number, list) else number
     return int(operator.index(value))
 
 

@@ -29,6 +29,7 @@ from kernelwalk.networks.pytorch.stand_ins.module import (
     named_modules,
     named_parameters,
 )
+from kernelwalk.networks.pytorch.stand_ins.script import script_model
 from kernelwalk.networks.pytorch.stand_ins.tensor import is_tensor, stand_in, weights_of
 
 _COST_OF_A_LAYER = 2
@@ -53,7 +54,9 @@ def _hint(module: Instance) -> Hint | None:
 
     name = next(cls.name for cls in module.cls.lineage if not cls.is_pasted)
     if window := re.search(r"(?:Conv|Transpose|Pool|Pad)([123])d", name):
-        return Hint("window", int(window[1]), declared("in_channels"))
+        return Hint("window", int(window[1]), 1 if "Lazy" in name else declared("in_channels"))
+    if norm := re.search(r"Norm([23])d|GroupNorm", name):
+        return Hint("norm", int(norm[1] or 0), declared("num_features") or declared("num_channels"))
     if name.endswith("Linear"):
         return Hint("linear", 0, declared("in_features"))
     if module.is_a(layers.RECURRENT) or module.is_a(layers.ATTENTION):
@@ -140,6 +143,7 @@ PYTORCH = Library(
     ),
     sequence=lambda items: call(SEQUENTIAL, *items),
     model=_model,
+    script=script_model,
 )
 
 

@@ -267,6 +267,8 @@ def _refill(container: Instance, items: list[Any]) -> Instance:
 
 
 def _checked(item: Any) -> Any:
+    if isinstance(item, Class):
+        raise TypeError(f"{item.name} is a class, not a layer. Write {item.name}()")
     if not (item is None or isinstance(item, Unknown) or is_module(item)):
         raise TypeError("it takes layers, one by one")
     return item

@@ -5,7 +5,8 @@ from functools import partial
 from math import prod
 from typing import Any
 
-from kernelwalk.networks.graph import Weight
+from kernelwalk.networks import ops
+from kernelwalk.networks.graph import Tensor, Weight
 from kernelwalk.networks.pasted.builtins import TYPES, nothing
 from kernelwalk.networks.pasted.objects import call, changes_first, get
 from kernelwalk.networks.pasted.packages import namespace
@@ -36,6 +37,7 @@ from kernelwalk.networks.pytorch.stand_ins.tensor import (
     apply,
     function,
 )
+from kernelwalk.networks.pytorch.table import per_axis, wholes
 
 _INITIALISERS = (
     "uniform normal constant ones zeros eye dirac orthogonal sparse trunc_normal xavier_uniform "
@@ -67,6 +69,36 @@ def _checkpoint(function: Any, *args: Any, use_reentrant: Any = None, **kwargs: 
 
 def _repeated(count: int, value: Any) -> Any:
     return tuple(value) if isinstance(value, list | tuple) else (value,) * count
+
+
+def _resize(img: Tensor, size: Any, *_: Any, **__: Any) -> Tensor:
+    """torchvision's, where one number is the shorter side."""
+    sizes, old = wholes(size), img.shape[-2:]
+    if len(sizes) == 1:
+        sizes = tuple(sizes[0] * side // min(old) for side in old)
+    return ops.resize(img, (-2, -1), sizes=sizes, mode="linear", antialias=True)
+
+
+def _center_crop(img: Tensor, output_size: Any) -> Tensor:
+    spare = {
+        dim: img.shape[dim] - size
+        for dim, size in zip((-2, -1), per_axis(output_size, 2), strict=True)
+    }
+    before = {dim: -round(n / 2) if n > 0 else -n // 2 for dim, n in spare.items()}
+    return ops.pad(
+        img, {dim: (before[dim], -n - before[dim]) for dim, n in spare.items()}, op="crop"
+    )
+
+
+_TRANSFORMS = namespace(
+    "torchvision.transforms",
+    CenterCrop=lambda size: lambda img: apply(_center_crop, img, size),
+    functional=namespace(
+        "torchvision.transforms.functional",
+        resize=partial(apply, _resize),
+        center_crop=partial(apply, _center_crop),
+    ),
+)
 
 
 def _with_pattern(name: str) -> Class:
@@ -186,7 +218,9 @@ PACKAGES = {
         "timm", layers=_TIMM_LAYERS, models=namespace("timm.models", layers=_TIMM_LAYERS)
     ),
     "torchvision": namespace(
-        "torchvision", ops=namespace("torchvision.ops", StochasticDepth=DROP_PATH)
+        "torchvision",
+        transforms=_TRANSFORMS,
+        ops=namespace("torchvision.ops", StochasticDepth=DROP_PATH),
     ),
     "einops": namespace(
         "einops",

@@ -1,5 +1,6 @@
 """The stand-in for `torch.Tensor`, and for the functions that take or make one."""
 
+import ast
 from collections.abc import Callable
 from dataclasses import replace
 from math import ceil
@@ -10,7 +11,7 @@ from kernelwalk.networks.pasted.builtins import BUILTINS, nothing
 from kernelwalk.networks.pasted.library import Argument
 from kernelwalk.networks.pasted.methods import product
 from kernelwalk.networks.pasted.objects import changes_first, unknown_in
-from kernelwalk.networks.pasted.operators import known
+from kernelwalk.networks.pasted.operators import binary, known
 from kernelwalk.networks.pasted.packages import evenly_spaced
 from kernelwalk.networks.pasted.values import (
     Class,
@@ -44,6 +45,7 @@ TENSOR = Class("Tensor", [], {})
 PARAMETER = Class("Parameter", [TENSOR], {})
 CPU = Record.of(type="cpu", index=None)
 _COST_OF_AN_OP, _COST_OF_A_MISFIT = 12, 150
+_ARITHMETIC = {"add": ast.Add, "sub": ast.Sub, "mul": ast.Mult, "floordiv": ast.FloorDiv}
 _RESHAPES = ("squeeze", "unsqueeze", "transpose", "t")
 
 
@@ -115,6 +117,8 @@ def function(name: str, is_functional: bool = False) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
         if kwargs.pop("out", None) is not None:
             raise ScriptError("", "out= is not followed. Assign the result instead.")
+        if plain_name(name) in _ARITHMETIC and (number := _of_one_number(name, *args)) is not None:
+            return number
         if name in ("__getitem__", "prod") and (numbers := _of_numbers(name, *args)) is not None:
             return numbers
         result = apply(rule, *args, **kwargs)
@@ -170,6 +174,19 @@ def _of_numbers(name: str, x: Any, *key: Any) -> Instance | None:
     if name == "prod":
         return _with_numbers(product(_numbers(x)))
     return _with_numbers(_numbers(x)[key[0]]) if isinstance(key[0], int | slice) else None
+
+
+def _of_one_number(name: str, *operands: Any) -> Instance | None:
+    """Some code works out its sizes in tensors."""
+    given = [x.payload.tensor for x in operands if is_tensor(x)]
+    if len(operands) != 2 or not given or not all(x.load and x.cells == 1 for x in given):
+        return None
+    a, b = (_number(x) if is_tensor(x) else x for x in operands)
+    if not isinstance(a, int | float) or not isinstance(b, int | float):
+        return None
+    pair = (b, a) if name.startswith("__r") else (a, b)
+    number = binary(_ARITHMETIC[plain_name(name)], *pair)
+    return _with_numbers([number] if any(x.rank for x in given) else number)
 
 
 def _from_data(data: Any, *_: Any, **__: Any) -> Any:
