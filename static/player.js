@@ -38,6 +38,9 @@ class Figure extends Player {
     this.#session = session;
     this.shadowRoot?.adoptedStyleSheets.push(this.#sizes);
     this.addEventListener("kernelwalk-resize", () => session.set({}));
+    this.addEventListener("kernelwalk-change", (event) =>
+      session.set({ .../** @type {CustomEvent} */ (event).detail, step: "", pin: "" }),
+    );
     new MutationObserver((changes) => {
       const names = changes.map((change) => change.attributeName ?? "");
       if (names.some((name) => name === "height" || !NOT_FIELDS.test(name))) this.#open();

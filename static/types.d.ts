@@ -20,6 +20,8 @@ interface Overlay {
   above: Layer;
   caption: string;
   edit: { field: string; index: number; value: number } | null;
+  /** What a click on the cell sets, and the markup that says so. */
+  change?: { fields: Fields; hint: string };
 }
 
 type OverlaySource = (batch: number) => Promise<Record<number, Overlay>>;

@@ -82,6 +82,9 @@ export const session = startSession({
 });
 
 figure.addEventListener("kernelwalk-resize", () => session.set({}));
+figure.addEventListener("kernelwalk-change", (event) =>
+  session.set(/** @type {CustomEvent} */ (event).detail),
+);
 figure.addEventListener("kernelwalk-move", () => remember(150));
 addEventListener("popstate", () => {
   clearTimeout(remembering);

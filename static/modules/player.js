@@ -112,6 +112,16 @@ export class Player extends HTMLElement {
     return this.#pointed ?? this.#pinned ?? this.step;
   }
 
+  /** What a click on the current cell changes. A stored figure has no other states. */
+  get #change() {
+    return !this.dataset.bundle && this.scene?.overlays[this.#current]?.change;
+  }
+
+  #applyChange() {
+    if (this.#change) this.emit("change", this.#change.fields);
+    return Boolean(this.#change);
+  }
+
   /** @param {number | undefined} index */
   #targetOf(index = -1) {
     return this.#scene?.targets.find((t) => index >= t.first && index < t.first + cellsOf(t));
@@ -239,6 +249,7 @@ export class Player extends HTMLElement {
     if (!overlay) return this.#need(this.#current);
     this.#stage.paint(overlay, pace);
     caption.innerHTML = overlay.caption;
+    if (this.#change) caption.insertAdjacentHTML("beforeend", this.#change.hint);
     if (this.#speaks) this.find(".spoken").textContent = caption.textContent;
     this.#speaks = false;
   }
@@ -332,7 +343,9 @@ export class Player extends HTMLElement {
     else if (key === " ") this.#go(this.step, !this.#playing);
     else if (key === "Escape") this.#go(this.step);
     else if (key === "Enter") {
-      Promise.all(this.#batches.values()).then(() => this.#edit() || this.#go(this.#current));
+      Promise.all(this.#batches.values()).then(
+        () => this.#applyChange() || this.#edit() || this.#go(this.#current),
+      );
     } else return;
     event.preventDefault();
   }
@@ -373,9 +386,10 @@ export class Player extends HTMLElement {
     stage.onclick = async (event) => {
       if (event.target === this.find(".editor")) return;
       const cell = this.#stage.cellAt(event, this.step);
+      if (cell === this.#current) await Promise.all(this.#batches.values());
+      if (cell === this.#current && this.#applyChange()) return;
       if (cell === undefined) return this.#go(this.step, this.#playing);
       if (this.#playing || cell !== (this.#pinned ?? this.step)) return this.#go(cell);
-      await Promise.all(this.#batches.values());
       if (!this.#edit()) this.#go(this.step);
     };
   }

@@ -40,6 +40,7 @@ export class Stage {
     this.#scene = scene;
     this.element.ariaLabel = scene.description;
     this.element.style.aspectRatio = `${scene.width}/${scene.height}`;
+    this.element.style.setProperty("--drawn-height", `${scene.height}px`);
     for (const layer of this.element.querySelectorAll("svg")) {
       layer.setAttribute("viewBox", `0 0 ${scene.width} ${scene.height}`);
     }

@@ -66,6 +66,13 @@ def moved(item: Item, dx: float, dy: float) -> Item:
     return item._replace(corner=shifted(*item.corner))
 
 
+class Change(NamedTuple):
+    """Fields that a click on a cell sets, where the figure is live."""
+
+    fields: dict[str, str]
+    hint: str
+
+
 class Overlay(NamedTuple):
     """All that differs from the backdrop at one step, or while a cell is pointed at.
 
@@ -78,6 +85,7 @@ class Overlay(NamedTuple):
     caption: str
     edit: tuple[str, int, float] | None = None
     """The field, flat index and value of the number pointed at."""
+    change: Change | None = None
 
 
 Pointer = Callable[[int], Overlay]

@@ -69,6 +69,9 @@ def _overlays(scene: Scene, indices: Iterable[int], markup: Markup) -> dict[int,
             "edit": overlay.edit
             and dict(zip(("field", "index", "value"), overlay.edit, strict=True)),
         }
+        if change := overlay.change:
+            hint = _caption(f"{lettering.MUTED} {change.hint}")
+            drawn[index]["change"] = {"fields": change.fields, "hint": hint}
     return drawn
 
 
