@@ -12,6 +12,7 @@ from functools import partial
 from html import unescape
 from pathlib import Path
 from random import Random
+from statistics import median
 from urllib.parse import parse_qsl
 
 import numpy as np
@@ -21,6 +22,7 @@ from benchmarks.measuring import layer, seconds, show, stack, typical
 from kernelwalk import Layer, Network
 from kernelwalk.figures.subjects import parse_figure, scene_of
 from kernelwalk.figures.writers import player
+from kernelwalk.figures.writers.player import payload
 from kernelwalk.networks.presets import PRESETS
 from kernelwalk.service.routes import handle
 
@@ -129,9 +131,29 @@ def _real_layers() -> None:
     show(f"draw the slowest of the presets' {len(links)} layers", slowest, small, 50)
 
 
+def _architecture(rng: Random) -> None:
+    """Each from the request on, at sizes that no cache has seen."""
+
+    def drawn(side: int) -> object:
+        spec = parse_figure({"preset": "resnet50", "input": side, "view": "architecture"})
+        return payload(scene_of(spec), spec)
+
+    sides = rng.sample(range(200, 400), 42)
+    pairs = [
+        (
+            seconds(partial(drawn, a)),
+            seconds(lambda b=b: Network(preset="resnet50", input=b).table()),
+        )
+        for a, b in zip(sides[::2], sides[1::2], strict=True)
+    ]
+    figure, table = map(median, zip(*pairs, strict=True))
+    show("ResNet-50's architecture, ready to play", figure, ("its table", table), 2)
+
+
 def run(rng: Random) -> None:
     _values(rng)
     _gif()
+    _architecture(rng)
     _real_layers()
     jobs: dict[str, Callable[[Layer], object]] = {
         "shape": Layer.shape,

@@ -12,7 +12,7 @@ from kernelwalk.api.fields import LookOptions, SizesLike
 from kernelwalk.api.figure import Figure
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Sizes
-from kernelwalk.figures.views.network.field import NetworkFigureSpec
+from kernelwalk.figures.views.network.options import NetworkFigureSpec, NetworkView
 from kernelwalk.networks.analysis import analyse
 from kernelwalk.networks.memory import Memory
 from kernelwalk.networks.presets import PRESETS
@@ -38,8 +38,10 @@ class NetworkFields(TypedDict, total=False):
 
 
 class NetworkFigureOptions(LookOptions, total=False):
+    view: NetworkView
     layer: str
     axis: int
+    open: str | Sequence[str]
 
 
 class Network:

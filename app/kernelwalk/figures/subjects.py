@@ -6,7 +6,8 @@ from typing import Any
 from kernelwalk.figures.options import FigureSpec
 from kernelwalk.figures.scene import Scene
 from kernelwalk.figures.views.catalogue import layer_scene
-from kernelwalk.figures.views.network.field import NetworkFigureSpec, network_scene
+from kernelwalk.figures.views.network.catalogue import network_scene
+from kernelwalk.figures.views.network.options import NetworkFigureSpec
 from kernelwalk.networks.analysis import analyse
 from kernelwalk.networks.spec import DEFINITIONS
 from kernelwalk.spec.base import as_name

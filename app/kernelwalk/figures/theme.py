@@ -34,6 +34,11 @@ _COLOURS = {
     "window-edge": ("#8f5000", "#ffe2ab"),
     "output-front": ("#a3dfc9", "#10322b"),
     "output-top": ("#ebfaf4", "#1e5a4c"),
+    "pool-front": ("#d3d9e3", "#242d3c"),
+    "pool-side": ("#e6eaf0", "#2e394b"),
+    "pool-top": ("#f6f8fa", "#3d4a60"),
+    "misfit-fill": ("#fbdcdc", "#54242a"),
+    "misfit": ("#c0262d", "#ff8f8f"),
     "channel-red": ("#f3a09a", "#a5443f"),
     "channel-green": ("#9fd9a0", "#3b8a48"),
     "channel-blue": ("#9dbdf7", "#3c62b8"),
@@ -99,6 +104,20 @@ STYLES: dict[str, Style] = {
     "window-rule": Style(stroke="window-edge", width=0.4, glides=True),
     "ribbon": Style("beam", opacity=0.24),
     "bypass": Style(stroke="kernel", dashed=True),
+    "flow": Style(stroke="muted", width=1.2),
+    "flow-head": Style("muted"),
+    "skip": Style(stroke="kernel", width=1.2),
+    "skip-head": Style("kernel"),
+    "skip-sign": Style(stroke="kernel"),
+    "branch-sign": Style(stroke="muted", width=0.8),
+    "bracket": Style(stroke="rule", width=1.2),
+    "pool-rule": Style(stroke="rule", width=0.5),
+    "patch": Style("kernel-side", "window-edge"),
+    "light": Style("beam", opacity=0.16),
+    "light-ray": Style(stroke="kernel-edge", width=0.8),
+    "misfit": Style("misfit", "misfit", 1.2, opacity=0.08, dashed=True),
+    "misfit-rule": Style(stroke="misfit", width=0.3),
+    "misfit-sign": Style(stroke="misfit", width=2.6),
     "traced": Style("beam"),
     "touched": Style("beam", "kernel", 1.5, opacity=0.35),
 }
@@ -114,6 +133,8 @@ for _face in ("front", "top", "side"):
     for _role in ("input", "output"):
         STYLES[f"{_role}-{_face}"] = Style(f"{_role}-{_face}".replace("side", "fill"), _role)
         STYLES[f"{_role}-outline"] = Style(stroke=_role, width=1.2)
+    STYLES[f"misfit-{_face}"] = Style("misfit-fill", "misfit")
+    STYLES[f"pool-{_face}"] = Style(f"pool-{_face}", "muted")
     STYLES[f"idle-{_face}"] = Style(f"idle-{_face}", "idle-edge", 0.8)
     STYLES[f"kernel-{_face}"] = Style(f"kernel-{_face}", "window-edge", 1.2)
     STYLES[f"window-{_face}"] = STYLES[f"kernel-{_face}"]._replace(glides=True)

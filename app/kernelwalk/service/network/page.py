@@ -6,7 +6,9 @@ from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import AXIS_NAMES
 from kernelwalk.figures.scene import Scene
 from kernelwalk.figures.subjects import AnyFigure
-from kernelwalk.figures.views.network.field import NetworkFigureSpec, network_scene, traced
+from kernelwalk.figures.views.network.catalogue import network_scene
+from kernelwalk.figures.views.network.field import traced
+from kernelwalk.figures.views.network.options import NetworkFigureSpec
 from kernelwalk.networks.presets import PRESETS
 from kernelwalk.networks.report import report
 from kernelwalk.service.exports import EXPORTS

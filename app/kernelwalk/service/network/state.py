@@ -9,7 +9,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from kernelwalk.core.errors import InputError
-from kernelwalk.figures.views.network.field import NetworkFigureSpec, traced
+from kernelwalk.figures.views.network.field import traced
+from kernelwalk.figures.views.network.options import NetworkFigureSpec
 from kernelwalk.networks import editing
 from kernelwalk.networks.analysis import Analysis, analyse_model
 from kernelwalk.networks.front_ends import model_of

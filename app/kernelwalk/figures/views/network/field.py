@@ -4,18 +4,15 @@ from collections import defaultdict
 from functools import partial
 from itertools import pairwise
 from math import ceil
-from typing import Annotated
-
-from pydantic import Field
 
 from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.notes import counted
 from kernelwalk.figures import lettering
-from kernelwalk.figures.options import Look
 from kernelwalk.figures.scene import Item, Mark, Overlay, Scene
 from kernelwalk.figures.views.network.cell_row import Polygon, is_thread, ribbon
 from kernelwalk.figures.views.network.layout import Diagram
+from kernelwalk.figures.views.network.options import NetworkFigureSpec
 from kernelwalk.figures.views.network.rows import (
     LayerRow,
     is_traceable,
@@ -24,28 +21,13 @@ from kernelwalk.figures.views.network.rows import (
 )
 from kernelwalk.networks.analysis import Analysis
 from kernelwalk.networks.graph import INPUT
-from kernelwalk.networks.layer import LayerName
-from kernelwalk.networks.spec import NetworkSpec
 from kernelwalk.networks.trace import Run, Tracer, cells_in, hull, joined
 from kernelwalk.spec.base import quoted
-from kernelwalk.spec.layer import described
 
 AXIS_NAMES = {1: ("length",), 2: ("height", "width"), 3: ("depth", "height", "width")}
 """By rank."""
 _MOST_STEPS, _ALWAYS_WHOLE, _MOST_RIBBONS = 256, 96, 16
 _WORK_OF_A_WALK = 200_000
-
-
-class NetworkFigureSpec(Look, NetworkSpec):
-    """A network, and how to draw it."""
-
-    layer: LayerName | None = described(
-        "For a network: the name of the layer whose cells the steps walk. Default: the last with "
-        "a grid of its own."
-    )
-    axis: Annotated[int, Field(ge=0, le=2)] | None = described(
-        "For a network: the spatial axis to draw, from 0. Default: the last."
-    )
 
 
 def traced(spec: NetworkFigureSpec, network: Analysis) -> tuple[int, int]:
@@ -182,7 +164,7 @@ def _note(tracer: Tracer, rows: list[LayerRow], shown: dict[int, range], width: 
     return " · ".join(parts)
 
 
-def network_scene(spec: NetworkFigureSpec, network: Analysis) -> Scene:
+def field_scene(spec: NetworkFigureSpec, network: Analysis) -> Scene:
     last, axis = traced(spec, network)
     tracer, rows, width = Tracer(network, axis), rows_of(network, last, axis), spec.layout_width
     tracing = _Tracing(tracer, rows)

@@ -1,0 +1,94 @@
+"""Finding a network's blocks: layers that branch and meet again, and the modules around them."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+from kernelwalk.figures.views.network.architecture.layers import Layer
+
+Members = frozenset[Layer]
+CONTAINERS = ("", "Sequential", "ModuleList", "ModuleDict", "Functional", "Model")
+_LARGEST_BLOCK = 400
+"""In layers. It keeps the search linear where every layer reaches far back."""
+
+
+def _paths(name: str) -> list[str]:
+    """The innermost first. Keras has no modules, but names such as block_3_expand."""
+    ends = re.finditer(r"\." if "." in name else r"(?:\d[a-z]?)(?=_.*[a-z])", name)
+    return [name, *reversed([name[: end.end()].removesuffix(".") for end in ends])]
+
+
+def modules_of(layers: list[Layer]) -> dict[str, Members]:
+    """The layers under each path."""
+    found = defaultdict(list)
+    for layer in layers:
+        for path in _paths(layer.name):
+            found[path].append(layer)
+    return {path: frozenset(members) for path, members in found.items()}
+
+
+def last_of(members: Members) -> Layer:
+    return max(members, key=lambda layer: layer.index)
+
+
+def _is_block(members: Members) -> bool:
+    """Only its result is read from outside. A way down and up again is a U, which stays open."""
+    last = last_of(members)
+    if not all(members.issuperset(layer.readers) for layer in members if layer is not last):
+        return False
+    strided = [x for x in members if x.node and x.node.plan and not x.node.plan.adaptive]
+    goes_down = any(layer.descent > 0 for layer in strided)
+    return last.fits and not (goes_down and any(layer.descent < 0 for layer in members))
+
+
+def _branchings(layers: list[Layer]) -> list[Members]:
+    """For each merge, all since the last layer that every path to it passes: its dominator."""
+    dominator = {layers[0]: layers[0]}
+    found = []
+    for layer in layers[1:]:
+        heads = {source for source in layer.sources if source in dominator}
+        is_merge, waiting = len(heads) > 1, list(heads)
+        while len(heads) > 1:
+            heads.remove(latest := max(heads, key=lambda head: head.index))
+            heads.add(dominator[latest])
+        if not heads:  # only a further input reaches it
+            continue
+        fork = dominator[layer] = heads.pop()
+        members = {layer}
+        while is_merge and waiting and len(members) <= _LARGEST_BLOCK:
+            if (other := waiting.pop()) is not fork and other not in members:
+                members.add(other)
+                waiting += [source for source in other.sources if source in dominator]
+        if is_merge and not waiting and _is_block(frozenset(members)):
+            found.append(frozenset(members))
+    return found
+
+
+def _module_around(members: Members, modules: Mapping[str, Members]) -> str:
+    return next((path for path in _paths(last_of(members).name) if members <= modules[path]), "")
+
+
+def blocks_of(
+    layers: list[Layer], modules: Mapping[str, Members], kinds: Mapping[str, str]
+) -> dict[Layer, list[Members]]:
+    """By their last layer, the largest first.
+
+    Where a class of module holds a branching or two, every module of that class is a block: a
+    transformer's two halves stay together, and a block without its skip still counts as one.
+    Where classes are not known, names that differ only in their numbers stand for one.
+    """
+    found = _branchings(layers)
+    around = Counter(_module_around(members, modules) for members in found)
+
+    def class_of(path: str) -> str:
+        return kinds.get(path) or re.sub(r"\d+[a-z]?\b", "#", path)
+
+    classes = {class_of(path) for path, count in around.items() if path and count <= 2}
+    classes.difference_update(CONTAINERS)
+    for path, members in modules.items():
+        if len(members) > 1 and class_of(path) in classes and _is_block(members):
+            found.append(members)
+    blocks = defaultdict(list)
+    for members in sorted(dict.fromkeys(found), key=len, reverse=True):
+        blocks[last_of(members)].append(members)
+    return blocks
