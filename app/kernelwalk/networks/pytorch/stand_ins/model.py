@@ -22,10 +22,10 @@ from kernelwalk.networks.pasted.values import (
     weigh,
 )
 from kernelwalk.networks.pytorch.inputs import Hint, all_inputs, with_input
-from kernelwalk.networks.pytorch.stand_ins import layers, packages
+from kernelwalk.networks.pytorch.stand_ins import packages, sequences
+from kernelwalk.networks.pytorch.stand_ins.containers import SEQUENTIAL
 from kernelwalk.networks.pytorch.stand_ins.module import (
     MODULE,
-    SEQUENTIAL,
     named_modules,
     named_parameters,
 )
@@ -59,7 +59,7 @@ def _hint(module: Instance) -> Hint | None:
         return Hint("norm", int(norm[1] or 0), declared("num_features") or declared("num_channels"))
     if name.endswith("Linear"):
         return Hint("linear", 0, declared("in_features"))
-    if module.is_a(layers.RECURRENT) or module.is_a(layers.ATTENTION):
+    if module.is_a(sequences.RECURRENT) or module.is_a(sequences.ATTENTION):
         return Hint("sequence", 1, declared("input_size") or declared("embed_dim"))
     return Hint("embedding") if name == "Embedding" else None
 

@@ -1,4 +1,4 @@
-"""The stand-ins for `nn.Module` and its containers."""
+"""The stand-in for `nn.Module`."""
 
 from functools import partial
 from typing import Any
@@ -7,7 +7,6 @@ from kernelwalk.core import limits
 from kernelwalk.networks.graph import MisfitError, Scope, current_graph
 from kernelwalk.networks.pasted.builtins import nothing
 from kernelwalk.networks.pasted.library import Argument
-from kernelwalk.networks.pasted.methods import dictionary
 from kernelwalk.networks.pasted.objects import call, changes_first, get, items_of, store
 from kernelwalk.networks.pasted.operators import known, text_of
 from kernelwalk.networks.pasted.values import (
@@ -57,20 +56,20 @@ def start(module: Instance, *_: Any, **__: Any) -> None:
     module.attributes["_modules"] = {}
 
 
-def _set(module: Instance, name: str, value: Any) -> None:
+def set_attribute(module: Instance, name: str, value: Any) -> None:
     if name == "training":  # always read as in evaluation
         return
     is_doubted = current_run().doubt is not None
     if is_doubted and isinstance(value, Instance) and value.is_a(PARAMETER):
         changing(module.attributes, module)  # its count of parameters is in doubt
     if is_module(value) or name in module.attributes.get("_modules", ()):
-        _add(module, name, value)
+        add_child(module, name, value)
     else:
         store(module.attributes, name, value)
 
 
 @changes_first
-def _add(module: Instance, name: Any, child: Any) -> None:
+def add_child(module: Instance, name: Any, child: Any) -> None:
     name = text_of(name)
     store(children(module), name, child)
     if name in module.attributes:
@@ -229,15 +228,15 @@ MODULE.members.update(
     **dict.fromkeys(("register_backward_hook", "register_full_backward_hook"), _unknown_state),
     __init__=start,
     __call__=_call,
-    __setattr__=_set,
+    __setattr__=set_attribute,
     __getattr__=_child,
     __delattr__=_delete,
     forward=_no_forward,
     training=False,
-    add_module=_add,
-    register_module=_add,
-    register_parameter=lambda module, name, param: _set(module, text_of(name), param),
-    register_buffer=lambda module, name, tensor, persistent=True: _set(
+    add_module=add_child,
+    register_module=add_child,
+    register_parameter=lambda module, name, param: set_attribute(module, text_of(name), param),
+    register_buffer=lambda module, name, tensor, persistent=True: set_attribute(
         module, text_of(name), tensor
     ),
     register_forward_hook=partial(_hook, "_forward_hooks"),
@@ -250,158 +249,4 @@ MODULE.members.update(
     named_parameters=named_parameters,
     requires_grad_=_requires_grad,
     apply=_apply,
-)
-
-
-def _values(container: Instance) -> list[Any]:
-    return list(children(container).values())
-
-
-def _refill(container: Instance, items: list[Any]) -> Instance:
-    table = children(container)
-    changing(table, container)
-    spend(len(items))
-    table.clear()
-    table.update({str(n): _checked(item) for n, item in enumerate(items)})
-    return container
-
-
-def _checked(item: Any) -> Any:
-    if isinstance(item, Class):
-        raise TypeError(f"{item.name} is a class, not a layer. Write {item.name}()")
-    if not (item is None or isinstance(item, Unknown) or is_module(item)):
-        raise TypeError("it takes layers, one by one")
-    return item
-
-
-@changes_first
-def _extend(container: Instance, items: Any) -> Instance:
-    table = children(container)
-    for item in items_of(items):
-        spend(1)
-        changing(table, container)
-        table[str(len(table))] = _checked(item)
-    return container
-
-
-@changes_first
-def _start_list(container: Instance, modules: Any = None) -> None:
-    start(container)
-    _extend(container, () if modules is None else modules)
-
-
-@changes_first
-def _start_sequence(container: Instance, *layers: Any) -> None:
-    start(container)
-    if len(layers) == 1 and isinstance(layers[0], dict):
-        _update(container, layers[0])
-    else:
-        _extend(container, layers)
-
-
-def _item(container: Instance, key: Any) -> Any:
-    if not isinstance(key, slice):
-        return _values(container)[key]
-    part = Instance(SEQUENTIAL if container.is_a(SEQUENTIAL) else MODULE_LIST)
-    part.attributes["_modules"] = dict(list(children(container).items())[key])
-    return part
-
-
-@changes_first
-def _set_item(container: Instance, index: int, child: Any) -> None:
-    _add(container, list(children(container))[index], _checked(child))
-
-
-@changes_first
-def _pop(container: Instance, key: Any) -> Any:
-    items = _values(container)
-    item = items[key]
-    del items[key]
-    _refill(container, items)
-    return item
-
-
-@changes_first
-def _insert(container: Instance, index: int, module: Any) -> Instance:
-    items = _values(container)
-    items.insert(index, module)
-    return _refill(container, items)
-
-
-def _in_turn(container: Instance, input: Any) -> Any:
-    for layer in _values(container):
-        input = call(layer, input)
-    return input
-
-
-@changes_first
-def _update(container: Instance, modules: Any) -> None:
-    for name, child in dictionary(modules).items():
-        _add(container, name, _checked(child))
-
-
-@changes_first
-def _start_dict(container: Instance, modules: Any = None) -> None:
-    start(container)
-    _update(container, () if modules is None else modules)
-
-
-_AS_A_LIST = {
-    "__iter__": _values,
-    "__len__": lambda container: len(children(container)),
-    "__getitem__": _item,
-    "__setitem__": _set_item,
-    "__delitem__": _pop,
-    "__iadd__": _extend,
-    "__add__": lambda own, other: _extend(_refill(_item(own, slice(0)), _values(own)), other),
-    "append": changes_first(lambda container, module: _extend(container, [module])),
-    "extend": _extend,
-    "insert": _insert,
-    "pop": _pop,
-}
-MODULE_LIST = Class("ModuleList", [MODULE], _AS_A_LIST | {"__init__": _start_list})
-SEQUENTIAL = Class(
-    "Sequential", [MODULE], _AS_A_LIST | {"__init__": _start_sequence, "forward": _in_turn}
-)
-MODULE_DICT = Class(
-    "ModuleDict",
-    [MODULE],
-    {
-        "__init__": _start_dict,
-        "__iter__": lambda container: list(children(container)),
-        "__len__": _AS_A_LIST["__len__"],
-        "__getitem__": lambda container, key: children(container)[text_of(key)],
-        "__setitem__": _add,
-        "keys": lambda container: list(children(container)),
-        "values": _values,
-        "items": lambda container: list(children(container).items()),
-        "update": _update,
-    },
-)
-
-
-def _listed_parameters(own: Instance) -> list[Any]:
-    names = [name for name in (*own.attributes, *children(own)) if name.isdigit()]
-    spend(len(names))
-    return [get(own, name) for name in sorted(names, key=int)]
-
-
-@changes_first
-def _add_parameters(own: Instance, values: Any = ()) -> None:
-    own.attributes.setdefault("_modules", {})
-    for value in items_of(values):
-        _set(own, str(len(_listed_parameters(own))), value)
-
-
-PARAMETER_LIST = Class(
-    "ParameterList",
-    [MODULE],
-    {
-        "__init__": _add_parameters,
-        "__iter__": _listed_parameters,
-        "__len__": lambda own: len(_listed_parameters(own)),
-        "__getitem__": lambda own, key: _listed_parameters(own)[key],
-        "append": changes_first(lambda own, value: _add_parameters(own, [value])),
-        "extend": _add_parameters,
-    },
 )

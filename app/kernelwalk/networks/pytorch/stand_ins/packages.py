@@ -19,16 +19,20 @@ from kernelwalk.networks.pasted.values import (
     Unbound,
     Unknown,
 )
-from kernelwalk.networks.pytorch.stand_ins.einops import rearrange
-from kernelwalk.networks.pytorch.stand_ins.layers import BATCH_NORM, CONVOLUTION, DROP_PATH, LAYERS
-from kernelwalk.networks.pytorch.stand_ins.module import (
-    MODULE,
+from kernelwalk.networks.pytorch.stand_ins.containers import (
     MODULE_DICT,
     MODULE_LIST,
     PARAMETER_LIST,
     SEQUENTIAL,
+)
+from kernelwalk.networks.pytorch.stand_ins.einops import rearrange
+from kernelwalk.networks.pytorch.stand_ins.layer import LAYERS
+from kernelwalk.networks.pytorch.stand_ins.layers import BATCH_NORM, CONVOLUTION, DROP_PATH
+from kernelwalk.networks.pytorch.stand_ins.module import (
+    MODULE,
     start,
 )
+from kernelwalk.networks.pytorch.stand_ins.sequences import ENCODER
 from kernelwalk.networks.pytorch.stand_ins.tensor import (
     CPU,
     FUNCTIONAL_FUNCTIONS,
@@ -121,7 +125,7 @@ _WRAPPERS = {"weight_norm": _weight_norm, "spectral_norm": _first}
 _TUPLES = {"_single": 1, "_pair": 2, "_triple": 3}
 _CLASSES = LAYERS | {
     cls.name: cls
-    for cls in (MODULE, SEQUENTIAL, MODULE_LIST, MODULE_DICT, PARAMETER, PARAMETER_LIST)
+    for cls in (MODULE, SEQUENTIAL, MODULE_LIST, MODULE_DICT, PARAMETER, PARAMETER_LIST, ENCODER)
 }
 _INIT = {name + end: _first for name in _INITIALISERS.split() for end in ("", "_")}
 FUNCTIONAL = Namespace("torch.nn.functional", FUNCTIONAL_FUNCTIONS)
