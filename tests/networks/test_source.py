@@ -130,6 +130,7 @@ def test_a_wrong_declaration_is_a_problem():
         pytest.param("(" * 5000 + ")" * 5000, "not Python|too deeply", id="brackets"),
         pytest.param("x = " + "-" * 50_000 + "1", "not Python|too deeply", id="signs"),
         pytest.param("x = " + "1+" * 50_000 + "1", "too deeply", id="sums"),
+        pytest.param("import a" + ".a" * 90_000, "too deeply", id="dots"),
         pytest.param("x = " + "9" * 5000, "not Python", id="digits"),
         pytest.param("a = ReLU()\n" + "a = Sequential(a, a)\n" * 60, "limit", id="doubling"),
     ],

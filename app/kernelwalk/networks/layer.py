@@ -27,13 +27,13 @@ NetworkOp = Literal[
     "linear",
 ]
 MERGES = ("add", "multiply", "concat")
-_LONGEST_NAME = 200
+LONGEST_NAME = 200
 
 
 def _name(value: Any) -> str:
-    if isinstance(value, str) and 0 < len(value.strip()) <= _LONGEST_NAME and value.isprintable():
+    if isinstance(value, str) and 0 < len(value.strip()) <= LONGEST_NAME and value.isprintable():
         return value.strip()
-    raise ValueError(f"a name is 1 to {_LONGEST_NAME} printable characters")
+    raise ValueError(f"a name is 1 to {LONGEST_NAME} printable characters")
 
 
 def _names(value: Any) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from kernelwalk.networks.graph import Node, Scope
+from kernelwalk.networks.layer import LONGEST_NAME
 
 
 def names_of(nodes: Sequence[Node]) -> list[str]:
@@ -21,7 +22,7 @@ def names_of(nodes: Sequence[Node]) -> list[str]:
     paths = {scope.path for scope in calls}
     names, taken, calls_so_far = [], {"input"}, defaultdict[str, int](int)
     for index, node in enumerate(nodes):
-        path = node.scope.path
+        path = node.scope.path[:LONGEST_NAME]
         name = wanted = path if index in chief else f"{path}.{node.kind}".lstrip(".")
         while name in taken or (name in paths and (index not in chief or name != wanted)):
             calls_so_far[wanted] += 1

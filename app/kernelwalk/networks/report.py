@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 from kernelwalk.networks.analysis import AnalysedNode, Analysis
 from kernelwalk.networks.graph import INPUT
 from kernelwalk.networks.labels import label
+from kernelwalk.networks.layer import LONGEST_NAME
 from kernelwalk.networks.listing import links_of
 from kernelwalk.networks.memory import Memory, activation_bytes, memory_of
 from kernelwalk.networks.problem import Problem
@@ -154,7 +155,7 @@ def _modules(layers: list[LayerReport], kinds: dict[str, str]) -> list[ModuleRep
             modules.append(
                 ModuleReport(
                     name=path,
-                    kind=kinds.get(path, ""),
+                    kind=kinds.get(path, "")[:LONGEST_NAME],
                     first=first,
                     last=last,
                     parameters=sum(layer.parameters for layer in inside),

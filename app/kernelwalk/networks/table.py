@@ -75,6 +75,8 @@ def table_of(answer: NetworkReport) -> Table:
             if modules and modules[-1].first == first:
                 module = modules.pop()
                 inside = list(rows(first, module.last))
+                while len(inside) == 1:  # a module that only wraps another
+                    inside = inside[0].inside
                 cells, role = _cells(layers[module.last], module), max(row.role for row in inside)
                 label = module.kind or counted(module.last - first + 1, "layer")
                 yield Row(module.name, label, [cells[n] for n in shown], inside, role)

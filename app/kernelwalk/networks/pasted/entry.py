@@ -9,7 +9,7 @@ from kernelwalk.networks.pasted.functions import PastedFunction
 from kernelwalk.networks.pasted.objects import call, kind_of
 from kernelwalk.networks.pasted.operators import known
 from kernelwalk.networks.pasted.program import Program
-from kernelwalk.networks.pasted.statements import dotted
+from kernelwalk.networks.pasted.statements import dotted, walked
 from kernelwalk.networks.pasted.text import tree_of
 from kernelwalk.networks.pasted.values import (
     Class,
@@ -132,7 +132,10 @@ def _of_lone_layers(program: Program, layers: list[Instance]) -> Instance | None
         return None
     known(*map(trusted, layers))
     for value in [*program.loose, *program.globals.names.values()]:
-        if isinstance(value, list | tuple) and set(map(id, layers)) <= set(map(id, value)):
+        if not isinstance(value, list | tuple) or len(value) < len(layers):
+            continue
+        spend(len(value))
+        if set(map(id, layers)) <= set(map(id, value)):
             library = program.library_of(layers[0])
             return library.sequence(list(value)) if library else None
     if len(layers) > 1:
@@ -149,10 +152,12 @@ def _source_of(layer: Instance) -> str:
     """The call that would build it again."""
     inner, outer = layer.site, layer.outer_site
     is_literal = inner and not any(
-        isinstance(n, ast.Name) for a in (*inner.args, *inner.keywords) for n in ast.walk(a)
+        isinstance(n, ast.Name) for a in (*inner.args, *inner.keywords) for n in walked(a)
     )
     site = inner if is_literal else outer
-    return ast.unparse(site) if site else f"{layer.cls.name}()"
+    source = ast.unparse(site) if site else f"{layer.cls.name}()"
+    spend(len(source) // 2)
+    return source
 
 
 def _several(entries: list[str]) -> InputError:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import Any, Literal, NamedTuple
 
+from kernelwalk.core import limits
 from kernelwalk.networks.graph import MisfitError
 from kernelwalk.networks.pasted import operators
 from kernelwalk.networks.pasted.builtins import EXCEPTION
@@ -38,6 +39,7 @@ from kernelwalk.networks.pasted.values import (
     UnknownError,
     spend,
     spoil,
+    within,
 )
 from kernelwalk.spec.base import quoted
 
@@ -59,10 +61,11 @@ def dotted(node: ast.expr) -> str:
     """`torch.nn.Conv2d` of that name or of a call of it."""
     parts = []
     while isinstance(node, ast.Attribute | ast.Call):
+        spend(1)
         if isinstance(node, ast.Attribute):
-            parts.append(node.attr)
+            parts.append(node.attr[:60])
         node = node.value if isinstance(node, ast.Attribute) else node.func
-    return ".".join([getattr(node, "id", ""), *reversed(parts)])
+    return ".".join([getattr(node, "id", "")[:200], *reversed(parts)])
 
 
 class Statements(Expressions):
@@ -135,6 +138,7 @@ class Statements(Expressions):
         self.update(node, frame)
 
     def _Delete(self, node: ast.Delete, frame: Frame) -> None:
+        spend(len(node.targets))
         for target in node.targets:
             if isinstance(target, ast.Name):
                 frame.names.pop(target.id, None)
@@ -251,6 +255,7 @@ class Statements(Expressions):
         try:
             leaving = self.block(node.body, frame)
         except ScriptError as error:
+            spend(4 * len(node.handlers))
             handler = next((h for h in node.handlers if _catches(h, error)), None)
             if handler is None:
                 raise
@@ -271,6 +276,7 @@ class Statements(Expressions):
         return None
 
     def _matches(self, pattern: ast.pattern, subject: Any, frame: Frame) -> bool:
+        spend(1)
         match pattern:
             case ast.MatchValue(value):
                 return is_true(operators.compare(ast.Eq, subject, self.value(value, frame)))
@@ -283,6 +289,7 @@ class Statements(Expressions):
         return bool(self._not_followed(pattern, frame))
 
     def _package(self, path: str) -> Any:
+        spend(len(path) // 16)
         first, *rest = path.split(".")
         found = self.packages.get(first)
         if found is None:
@@ -317,7 +324,7 @@ class Statements(Expressions):
             *zip(positional[::-1], spec.defaults[::-1], strict=False),
             *zip(spec.kwonlyargs, spec.kw_defaults, strict=True),
         ]
-        spend(len(positional) // 4)
+        spend((len(positional) + len(pairs)) // 4)
         defaults = {arg.arg: self.value(default, frame) for arg, default in pairs if default}
 
         def body(inner: Frame) -> Any:
@@ -361,6 +368,7 @@ class Statements(Expressions):
         inner = Frame({}, frame, is_class=True)
         self.block(node.body, inner)
         cls = Class(node.name, bases, inner.names)
+        within(limits.CODE_DEPTH, len(cls.lineage))
         cls.is_pasted = True
         for member in inner.names.values():
             member = member.getter if isinstance(member, Property) else member
@@ -379,6 +387,7 @@ def _furthest(*exits: Exit | None) -> Exit | None:
 def _catches(handler: ast.ExceptHandler, error: ScriptError) -> bool:
     """An error without a kind is ours, not Python's, so the code would never see it."""
     kinds = handler.type.elts if isinstance(handler.type, ast.Tuple) else [handler.type]
+    spend(len(kinds))
     names = {dotted(kind) if kind else "Exception" for kind in kinds}
     return bool(error.kind and names & {error.kind, "Exception", "BaseException"})
 

@@ -15,6 +15,7 @@ _FENCE = re.compile(r"[ \t]*(```|%%\w)")
 _PROMPT = re.compile(r"(>>>|\.\.\.)( |$)")
 _NOT_PYTHON = re.compile(r"([ \t]*)([%!][a-zA-Z]|print +[\"'\w])")
 """A notebook's magic, or Python 2's print."""
+_DOTTED, _MOST_DOTS = re.compile(r"(?:\.[\s\\]*+[^\s.,()\[\]#\\]++[\s\\]*+)++"), 200
 _PRINTED_CHILD = re.compile(r"[ \t]*\(([\w.\- ]{1,60})\): ")
 PRINTED_SEQUENCES = ("Sequential", "Conv2dNormActivation", "Conv3dNormActivation")
 
@@ -47,6 +48,9 @@ def parse(source: str) -> Code:
 
 
 def tree_of(code: str) -> ast.Module:
+    # Python's parser takes quadratic time and memory for the name in an import.
+    if any(name.count(".") > _MOST_DOTS for name in _DOTTED.findall(code)):
+        raise InputError("source", "The source is nested too deeply. Flatten it.")
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(code)

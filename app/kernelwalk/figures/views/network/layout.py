@@ -17,7 +17,10 @@ _LANE, _MOST_LANES = 6, 5
 
 def _shortened(text: str, size: float, room: float, bold: bool = False) -> str:
     """Cut in the middle: names such as layer3.4.conv2 differ at their ends."""
-    text, kept = lettering.printable(text), len(text)
+    text = lettering.printable(text)
+    if text.count(".") > 2 and lettering.width(text, size, bold) > room:
+        text = f"…{text.partition('.')[2]}"  # most rows share a long path's first part
+    kept = len(text)
     short = text
     while kept > 1 and lettering.width(short, size, bold) > room:
         kept -= 1

@@ -5,6 +5,7 @@ from typing import Any
 
 from kernelwalk.core import limits
 from kernelwalk.networks.graph import MisfitError, Scope, current_graph
+from kernelwalk.networks.layer import LONGEST_NAME
 from kernelwalk.networks.pasted.builtins import nothing
 from kernelwalk.networks.pasted.library import Argument
 from kernelwalk.networks.pasted.objects import call, changes_first, get, items_of, store
@@ -97,6 +98,7 @@ def named_modules(module: Instance, prefix: str = "") -> list[tuple[str, Instanc
         if is_module(part) and part not in found:
             spend(2 + len(path) // 16)
             found[part] = path
+            spend(sum(len(path) + len(name) for name in children(part)) // 64)
             inner = [
                 (f"{path}.{name}".lstrip("."), child) for name, child in children(part).items()
             ]
@@ -185,7 +187,7 @@ def _forward_with_hooks(module: Instance, args: tuple[Any, ...], kwargs: dict[st
 
 
 def _scope_of(module: Instance, outer: Scope) -> Scope:
-    graph, kind = current_graph(), module.cls.name
+    graph, kind = current_graph(), module.cls.name[:LONGEST_NAME]
     path = current_run().state.get("paths", {}).get(module)
     is_leaf = not module.attributes.get("_modules")
     if path is None:  # made inside forward, or kept in a plain list
