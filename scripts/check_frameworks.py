@@ -258,6 +258,10 @@ def pytorch_presets():
         ],
     )
     yield (
+        "digits",
+        [conv(1, 8, 5), nn.MaxPool2d(2), conv(8, 16, 5), nn.MaxPool2d(2), *head(256, 10)],
+    )
+    yield (
         "alexnet",
         [
             *(

@@ -1,9 +1,18 @@
 // What surrounds a figure in the guide follows its controls: the link and the size formula.
+import { digitPad } from "./modules/pad.js";
+
 for (const figure of document.querySelectorAll("figure")) {
   const player = /** @type {HTMLElement | null} */ (figure.querySelector("kernelwalk-figure"));
   if (!player) continue;
   const link = /** @type {HTMLAnchorElement | null} */ (figure.querySelector("a.open"));
   let tallest = 0;
+  const relink = (/** @type {Fields} */ fields) => {
+    if (!link) return;
+    const url = new URL(link.href);
+    for (const [field, value] of Object.entries(fields)) url.searchParams.set(field, value);
+    url.searchParams.delete("step");
+    link.href = url.href;
+  };
 
   player.addEventListener("kernelwalk-resize", () => (tallest = 0));
   player.addEventListener("kernelwalk-ready", (event) => {
@@ -24,10 +33,13 @@ for (const figure of document.querySelectorAll("figure")) {
     for (const formula of figure.querySelectorAll("[data-setting]")) {
       formula.classList.toggle("current", formula.getAttribute("data-setting") === setting);
     }
-    if (!link) return;
-    const url = new URL(link.href);
-    for (const [field, value] of Object.entries(settings)) url.searchParams.set(field, value);
-    url.searchParams.delete("step");
-    link.href = url.href;
+    relink(settings);
+  });
+
+  const pad = /** @type {HTMLElement | null} */ (figure.querySelector(".pad"));
+  if (!pad) continue;
+  digitPad(pad, (fields) => {
+    /** @type {any} */ (player).set(fields);
+    relink(fields);
   });
 }

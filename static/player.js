@@ -1,5 +1,6 @@
 // <kernelwalk-figure>: a player that draws what its attributes say, unless its page drives it.
 import { controlElement } from "./modules/adjust.js";
+import { opensCells } from "./modules/opening.js";
 import { Player } from "./modules/player.js";
 import { Session } from "./modules/session.js";
 import { LiveUpdates, StoredUpdates } from "./modules/transport.js";
@@ -36,6 +37,7 @@ class Figure extends Player {
       },
     });
     this.#session = session;
+    opensCells(this, session);
     this.shadowRoot?.adoptedStyleSheets.push(this.#sizes);
     this.addEventListener("kernelwalk-resize", () => session.set({}));
     this.addEventListener("kernelwalk-change", (event) =>
@@ -47,6 +49,11 @@ class Figure extends Player {
     }).observe(this, { attributes: true });
     // Off screen too, so that it is there to print and to tab to. Only playing waits to be seen.
     this.#open();
+  }
+
+  /** Change some fields, as a control of its own would. @param {Fields} fields */
+  set(fields) {
+    this.#session?.set(fields);
   }
 
   #open() {

@@ -29,6 +29,8 @@ type OverlaySource = (batch: number) => Promise<Record<number, Overlay>>;
 /** A grid that answers to pointing. Its cells' overlays count up from `first`. */
 interface Target {
   name: string;
+  /** Whether a cell opens in the explorer. */
+  opens: boolean;
   corners: [number, number][];
   rows: number;
   cols: number;
@@ -94,6 +96,7 @@ interface Updates {
   keep(fields: Fields, update: Update): void;
   sweep(fields: Fields, slider: string, values: string[]): Promise<void>;
   overlays(fields: Fields, batch: number): Promise<Record<number, Overlay>>;
+  linkOf(fields: Fields, cell: number): Promise<string>;
 }
 
 /** Fields to set, or a change for the service to apply. */

@@ -20,7 +20,7 @@ from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
 from kernelwalk.figures.export import export
 from kernelwalk.figures.subjects import FIGURE_MODELS, parse_figure
-from kernelwalk.networks.spec import NetworkSpec, with_local_model
+from kernelwalk.networks.spec import DEFINITIONS, NetworkSpec, with_local_model
 from kernelwalk.spec.ambiguity import UnambiguousSpec
 from kernelwalk.spec.base import Spec
 from kernelwalk.spec.files import ARRAY_FIELDS, FileError, read_file
@@ -68,17 +68,20 @@ def _with_fields(*models: type[Spec]) -> Callable[[Command], Command]:
 def _given(options: dict[str, Any]) -> dict[str, Any]:
     """The options that were set. @FILE, or @- for standard input, stands for what it holds."""
     given = with_local_model({name: value for name, value in options.items() if value is not None})
+    # A network fits a picture to its input by itself.
+    is_network = not given.keys().isdisjoint(DEFINITIONS)
+    sizes = {} if is_network else given
     # Sizes first, since they settle how an array is read.
     for name in sorted(
         filter(lambda name: _file_of(given[name]), given), key=ARRAY_FIELDS.__contains__
     ):
         path = given[name][1:]
         with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
-            found = read_file(name, _file_of(given[name]), file.read(limits.FILE.most + 1), given)
+            found = read_file(name, _file_of(given[name]), file.read(limits.FILE.most + 1), sizes)
         if found.note:
             print(f"{_file_of(given[name])}: {found.note}", file=sys.stderr)
         given[name] = found.value
-        if found.is_picture and "shading" in options:
+        if found.is_picture and "shading" in options and not is_network:
             given.setdefault("shading", "picture")
     return given
 

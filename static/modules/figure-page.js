@@ -1,6 +1,7 @@
 // A page with one figure, whose state is its address.
 import "../player.js";
 import { form, isDragging, opening, startSession } from "./form.js";
+import { opensCells } from "./opening.js";
 
 export const figure = /** @type {import("./player.js").Player} */ (
   form.querySelector("kernelwalk-figure")
@@ -81,6 +82,7 @@ export const session = startSession({
   },
 });
 
+opensCells(figure, session);
 figure.addEventListener("kernelwalk-resize", () => session.set({}));
 figure.addEventListener("kernelwalk-change", (event) =>
   session.set(/** @type {CustomEvent} */ (event).detail),

@@ -23,6 +23,8 @@ const MARKUP = `<div class="player empty"><p class="message" role="alert" hidden
 <p id="keys" hidden>Arrow keys move between cells, G changes grid, Enter pins a cell and Space plays.</p>
 <div class="placeholder"></div></div><slot></slot>`;
 
+const OPENS = `<span class="muted opens">Click to open its sum in the explorer.</span>`;
+
 const styles = new CSSStyleSheet();
 styles.replaceSync("@STYLES@");
 
@@ -125,6 +127,11 @@ export class Player extends HTMLElement {
   /** @param {number | undefined} index */
   #targetOf(index = -1) {
     return this.#scene?.targets.find((t) => index >= t.first && index < t.first + cellsOf(t));
+  }
+
+  /** Whether a cell leads to the explorer. A stored figure has none. @param {number} index */
+  #opens(index) {
+    return Boolean(this.#targetOf(index)?.opens) && !this.dataset.bundle;
   }
 
   /**
@@ -249,6 +256,7 @@ export class Player extends HTMLElement {
     if (!overlay) return this.#need(this.#current);
     this.#stage.paint(overlay, pace);
     caption.innerHTML = overlay.caption;
+    if (this.#opens(this.#current)) caption.insertAdjacentHTML("beforeend", OPENS);
     if (this.#change) caption.insertAdjacentHTML("beforeend", this.#change.hint);
     if (this.#speaks) this.find(".spoken").textContent = caption.textContent;
     this.#speaks = false;
@@ -342,6 +350,7 @@ export class Player extends HTMLElement {
     if (key === "g" || key.startsWith("Arrow")) this.#moveCell(key);
     else if (key === " ") this.#go(this.step, !this.#playing);
     else if (key === "Escape") this.#go(this.step);
+    else if (key === "Enter" && this.#opens(this.#current)) this.emit("open", this.#current);
     else if (key === "Enter") {
       Promise.all(this.#batches.values()).then(
         () => this.#applyChange() || this.#edit() || this.#go(this.#current),
@@ -386,6 +395,11 @@ export class Player extends HTMLElement {
     stage.onclick = async (event) => {
       if (event.target === this.find(".editor")) return;
       const cell = this.#stage.cellAt(event, this.step);
+      // A finger has to pick the cell first, since it cannot point.
+      if (cell === this.#current && this.#opens(cell)) {
+        this.#go(cell);
+        return this.emit("open", cell);
+      }
       if (cell === this.#current) await Promise.all(this.#batches.values());
       if (cell === this.#current && this.#applyChange()) return;
       if (cell === undefined) return this.#go(this.step, this.#playing);

@@ -118,6 +118,11 @@ export class LiveUpdates {
   overlays(fields, batch) {
     return askJson(`pages/${this.page}/overlays`, { ...fields, batch: `${batch}` });
   }
+
+  /** @param {Fields} fields @param {number} cell */
+  async linkOf(fields, cell) {
+    return (await askJson(`pages/${this.page}/cell`, { ...fields, cell: `${cell}` })).link;
+  }
 }
 
 /** Every state rendered in advance, for a figure that has no server. @implements {Updates} */
@@ -147,5 +152,9 @@ export class StoredUpdates {
 
   async overlays() {
     return {};
+  }
+
+  async linkOf() {
+    return "";
   }
 }

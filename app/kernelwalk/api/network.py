@@ -4,23 +4,33 @@ import webbrowser
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
+from math import prod
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import Any, TypedDict, Unpack
 
 from kernelwalk.api.fields import LookOptions, SizesLike
 from kernelwalk.api.figure import Figure
+from kernelwalk.api.pictures import as_x
+from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Sizes
+from kernelwalk.core.windows import Floats
+from kernelwalk.figures.options import FigureSpec
+from kernelwalk.figures.views.network.field import traced
 from kernelwalk.figures.views.network.options import NetworkFigureSpec, NetworkView
 from kernelwalk.networks.analysis import analyse
+from kernelwalk.networks.feeding import Pixels, fed
 from kernelwalk.networks.memory import Memory
+from kernelwalk.networks.one_cell import check_cell, layer_of_cell
+from kernelwalk.networks.paths import Paths
 from kernelwalk.networks.presets import PRESETS
 from kernelwalk.networks.problem import Problem
 from kernelwalk.networks.report import LayerReport, ModuleReport, NetworkReport, report, text_of
 from kernelwalk.networks.spec import NetworkSpec, unambiguous, with_local_model
 from kernelwalk.networks.table import as_text, column_widths, table_of
 from kernelwalk.networks.tiling import Tiling
+from kernelwalk.networks.values import run
 from kernelwalk.spec.layer import Framework
 
 
@@ -37,7 +47,15 @@ class NetworkFields(TypedDict, total=False):
     sample_rate: float
 
 
-class NetworkFigureOptions(LookOptions, total=False):
+class InputFields(TypedDict, total=False):
+    x: Any
+    """An array, a picture's path, or an image of Pillow's."""
+    pixels: Pixels
+    digit: int
+    strokes: str
+
+
+class NetworkFigureOptions(LookOptions, InputFields, total=False):
     view: NetworkView
     layer: str
     axis: int
@@ -146,8 +164,31 @@ class Network:
         return "\n".join([self.table(), *([self.problem.message] if self.problem else [])])
 
     def figure(self, **options: Unpack[NetworkFigureOptions]) -> Figure:
+        return Figure(self._with(options))
+
+    def _with(self, options: Mapping[str, Any]) -> NetworkFigureSpec:
         given = {name: getattr(self._spec, name) for name in self._spec.model_fields_set}
-        return Figure(NetworkFigureSpec.parse({**given, **options}))
+        return NetworkFigureSpec.parse({**given, **options, "x": as_x(options.get("x"))})
+
+    def maps(self, **input: Unpack[InputFields]) -> dict[str, Floats]:
+        """Each layer's values for one input, by name, in the shape that its framework gives."""
+        if self.problem:
+            raise InputError("layers", self.problem.message)
+        network, x = self._analysis, fed(self._with(input), self._analysis).values
+        return {"input": x} | {network.nodes[c.node].name: c.output for c in run(network, x)}
+
+    def cell(self, layer: str, cell: Sequence[int], **input: Unpack[InputFields]) -> Figure:
+        """The convolution or pool behind one cell, (channel, row, column) from 0, with its sum."""
+        network, x = self._analysis, fed(self._with(input), self._analysis).values
+        return Figure(FigureSpec.parse(layer_of_cell(network, x, network.index_of(layer), cell)))
+
+    def paths(self, layer: str, cell: Sequence[int]) -> Floats:
+        """How many paths lead from each input cell to one cell of a layer, counted from 0."""
+        index = traced(self._with({"layer": layer}), self._analysis)[0]
+        paths = Paths(self._analysis, index)
+        check_cell(cell, paths.sides(index))
+        limits.CELLS.check(prod(self._analysis.input), "input", "Use a smaller input.")
+        return paths.to(tuple(cell)).within([range(side) for side in self._analysis.input])
 
     def __repr__(self) -> str:
         answer = self._report

@@ -34,7 +34,9 @@ class Bitmap(NamedTuple):
         if self.palette is not None:
             chunks[b"PLTE"] = self.palette[:, :3].tobytes()
             chunks[b"tRNS"] = self.palette[:, 3].tobytes()
-        unfiltered = np.pad(self.pixels.reshape(rows, -1), [(0, 0), (1, 0)])
+        unfiltered = np.concatenate(
+            [np.zeros((rows, 1), np.uint8), self.pixels.reshape(rows, -1)], 1
+        )
         chunks |= {b"IDAT": zlib.compress(unfiltered.tobytes(), 1), b"IEND": b""}
         return b"\x89PNG\r\n\x1a\n" + b"".join(
             len(data).to_bytes(4) + name + data + zlib.crc32(name + data).to_bytes(4)

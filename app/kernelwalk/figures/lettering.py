@@ -53,6 +53,12 @@ def lefts(runs: Iterable[str], start: float, size: float, bold: bool) -> list[fl
     return [tenths / 10 for tenths in accumulate(advances[:-1], initial=round(start * 10))]
 
 
+def shortened(text: str, size: float, room: float) -> str:
+    """Its end, which tells most of a name such as layer1.0.conv1."""
+    endings = (text, *(f"…{text[n:]}" for n in range(1, len(text))))
+    return next((ending for ending in endings if width(ending, size) <= room), "…")
+
+
 def wrap(text: str, size: float, room: float) -> list[str]:
     """Break at spaces, but not inside a size. Each line starts in the last one's ink."""
     if width(text, size) <= room:

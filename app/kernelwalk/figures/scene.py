@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from kernelwalk.figures import lettering
 from kernelwalk.figures.bitmap import Bitmap
@@ -111,6 +111,8 @@ class Target(NamedTuple):
     """None where its cells are the steps themselves."""
     rise: float = 0
     """How far each column sits above the one before, on the side of a block."""
+    opens: Callable[[int], dict[str, Any]] | None = None
+    """For a cell, the fields of a layer that the explorer can show."""
 
     @property
     def cells(self) -> int:

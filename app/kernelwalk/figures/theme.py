@@ -119,6 +119,14 @@ STYLES: dict[str, Style] = {
     "misfit-rule": Style(stroke="misfit", width=0.3),
     "misfit-sign": Style(stroke="misfit", width=2.6),
     "traced": Style("beam"),
+    "gap": Style(stroke="paper", width=1.2),
+    "wire": Style(stroke="rule", width=0.3),
+    "sight": Style("beam", opacity=0.3),
+    "read": Style("beam", "kernel", 1.2, opacity=0.25),
+    "field": Style(stroke="beam", width=1.5, dashed=True),
+    "cursor": Style(stroke="text", width=1.6),
+    "input-bar": Style("input-edge"),
+    "output-bar": Style("output-edge"),
     "touched": Style("beam", "kernel", 1.5, opacity=0.35),
 }
 for _role in ("input", "kernel", "output"):

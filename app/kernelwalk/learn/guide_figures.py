@@ -14,6 +14,7 @@ from kernelwalk.figures.adjust import Control, controls
 from kernelwalk.figures.subjects import AnyFigure, parse_figure, scene_of
 from kernelwalk.figures.theme import CSS_PALETTE
 from kernelwalk.figures.thumbnail import thumbnail
+from kernelwalk.figures.views.network.options import NetworkFigureSpec
 from kernelwalk.figures.writers import html, svg
 from kernelwalk.figures.writers.animation import animate
 from kernelwalk.hosting import is_static, page_path
@@ -41,8 +42,11 @@ class Edition(NamedTuple):
 def _still(spec: AnyFigure, step: int | None) -> Markup:
     """Inline, so that it follows the theme and is on paper without ever having been fetched."""
     scene = scene_of(spec)
+    fills_in = scene.captioned and not (
+        isinstance(spec, NetworkFigureSpec) and spec.view != "field"
+    )
     if step is None:  # the last step has every output filled in
-        step = scene.steps - 1 if scene.captioned else scene.poster
+        step = scene.steps - 1 if fills_in else scene.poster
     drawn = animate(scene, spec.model_copy(update={"step": step}))
     return Markup(svg.write(drawn._replace(palette=CSS_PALETTE)).decode())
 
@@ -89,6 +93,7 @@ class Figures:
         caller: Callable[[], str] | None = None,
         formula: bool = False,
         still: int | None = None,
+        pad: bool = False,
         **options: Any,
     ) -> Markup:
         if caller is None:
@@ -106,6 +111,8 @@ class Figures:
             render(
                 "guide/figure.html",
                 name=name,
+                pad=pad,
+                base=self._edition.base,
                 number=f"{self._chapter_number}.{len(self._names)}",
                 attributes={field.replace("_", "-"): text for field, text in fields.items()},
                 bundle=html.bundle(spec) if self._edition.static or is_static() else None,

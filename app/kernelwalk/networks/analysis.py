@@ -13,6 +13,7 @@ from kernelwalk.networks.model import Model
 from kernelwalk.networks.naming import names_of
 from kernelwalk.networks.problem import Problem, explain
 from kernelwalk.networks.spec import NetworkSpec, in_layer
+from kernelwalk.spec.base import quoted
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +76,20 @@ class Analysis:
     def parameters(self) -> int:
         counted = self.graph.parameters
         return sum(node.parameters for node in self.nodes) if counted is None else counted
+
+    def index_of(self, name: str) -> int:
+        """A layer in a module also answers to the end of its path, or to its class and number."""
+        names = ["input", *(node.name for node in self.nodes)]
+        if name in names:
+            return names.index(name) - 1
+        for index, node in enumerate(self.nodes):
+            if name in (
+                node.name.rpartition(".")[2],
+                f"{node.node.scope.kind.lower()}_{index + 1}",
+            ):
+                return index
+        message = f"No layer that fits is named {quoted(name)}."
+        raise InputError("layer", f"{message} The last are {', '.join(names[-6:])}.", {"layer": ""})
 
     def field(self, index: int, axis: int) -> int:
         """The receptive field of a node that has one."""

@@ -7,13 +7,18 @@ from dataclasses import dataclass, field
 from math import prod
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
+
 from kernelwalk.core import limits
 from kernelwalk.core.plan import Plan, Sizes
+from kernelwalk.core.windows import Floats
 from kernelwalk.networks.stencils import Stencil
 from kernelwalk.spec.layer import Framework, LayerSpec
 
 INPUT = -1
 """The index that stands for the network's own input."""
+Compute = Callable[..., Any]
+"""An op on numbers: from an array for each of its inputs to its result."""
 
 
 @dataclass(slots=True, eq=False)
@@ -37,6 +42,8 @@ class Tensor:
     load: Callable[[], Any] | None = None
     """Gives a constant's numbers, where the front end has them."""
     is_by_product: bool = False
+    has_values: bool = True
+    """False where it has the shape of its node's result, but other numbers."""
 
     @property
     def rank(self) -> int:
@@ -100,6 +107,8 @@ class Node(NamedTuple):
     multiply_adds: int = 0
     plan: Plan | None = None
     spec: LayerSpec | None = None
+    compute: Compute | None = None
+    """None for an op that has no values."""
 
     @property
     def sources(self) -> tuple[int, ...]:
@@ -191,6 +200,16 @@ def weight(
     return Tensor(shape, weights=(Weight(prod(shape), trainable),), load=load)
 
 
+class NoWeightsError(Exception):
+    """A constant is known by its shape alone."""
+
+
+def loaded(tensor: Tensor) -> Floats:
+    if tensor.load is None:
+        raise NoWeightsError
+    return np.asarray(tensor.load(), np.float64).reshape(tensor.shape)
+
+
 def checked(shape: Sequence[int]) -> Sizes:
     limits.DIMENSIONS.check(len(shape), "input")
     if shape:
@@ -212,6 +231,7 @@ def record(
     plan: Plan | None = None,
     spec: LayerSpec | None = None,
     attributes: Mapping[str, Any] | None = None,
+    compute: Compute | None = None,
 ) -> Tensor:
     """An op's result. Inputs past the last of `readings` are read whole, as weights are."""
     graph, shape = current_graph(), checked(shape)
@@ -219,7 +239,10 @@ def record(
         channel_dim = inputs[0].channel_dim
     if op != "input" and not multiply_adds and all(x.node is None for x in inputs):
         weights = dict.fromkeys(weight for x in inputs for weight in x.weights)
-        return Tensor(shape, channel_dim, weights=tuple(weights))
+        result = Tensor(shape, channel_dim, weights=tuple(weights))
+        if compute and all(x.load for x in inputs):
+            result.load = lambda: np.reshape(compute(*map(loaded, inputs)), shape)
+        return result
     graph.limit.check(len(graph.nodes) + 1, "layers")
     output = Tensor(shape, channel_dim, len(graph.nodes))
     readings = [
@@ -239,9 +262,23 @@ def record(
             multiply_adds,
             plan,
             spec,
+            compute,
         )
     )
     return output
+
+
+def followed_by(x: Tensor, function: Compute | None, kind: str) -> Tensor:
+    """x's own layer goes on to apply this function, or with None one that has no values."""
+    if x.node is None or x.node == INPUT:
+        return Tensor(x.shape, x.channel_dim, x.node, x.weights)
+    nodes = current_graph().nodes
+    node = nodes[x.node]
+    first = node.compute
+    both = (lambda *inputs: function(first(*inputs))) if first and function else None
+    attributes = {**node.attributes, "then": kind}
+    nodes[x.node] = node._replace(compute=both, attributes=attributes)
+    return x
 
 
 def misfit(op: str, inputs: Sequence[Tensor], reason: str, **details: Any) -> MisfitError:

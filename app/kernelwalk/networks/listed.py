@@ -1,14 +1,15 @@
 """The front end for a network that is given as a list of layers, or as a preset."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from math import prod
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Sizes, times
-from kernelwalk.networks import ops
+from kernelwalk.networks import digits, ops
 from kernelwalk.networks.editing import changed
 from kernelwalk.networks.graph import (
     INPUT,
@@ -25,6 +26,7 @@ from kernelwalk.networks.layer import MERGES, WINDOW_FIELDS, NetworkLayer
 from kernelwalk.networks.links import Link, linked, unread
 from kernelwalk.networks.model import Fix, Model, read_input
 from kernelwalk.networks.ops.cells import spreads
+from kernelwalk.networks.ops.functions import OF_ONE, same, softmax
 from kernelwalk.networks.ops.shapes import expect_channels, unjoinable
 from kernelwalk.networks.presets import PRESETS
 from kernelwalk.networks.spec import NetworkSpec, in_layer
@@ -46,7 +48,10 @@ def preset_model(spec: NetworkSpec) -> Model:
             for layer in layers
         )
     note = f"{preset.title}: {preset.variant}."
-    return listed_model(layers, sizes, channels or 1, spec.framework, note)
+    model = listed_model(layers, sizes, channels or 1, spec.framework, note)
+    if spec.preset == "digits" and (sizes, channels) == (preset.input, preset.in_channels):
+        return replace(model, forward=partial(_forward, model.links, trained=digits.stored()))
+    return model
 
 
 def layers_model(spec: NetworkSpec) -> Model:
@@ -80,21 +85,23 @@ def listed_model(
     return Model(framework, sizes, channels, forward, notes=notes, mended=mended, links=links)
 
 
-def _forward(links: list[Link], x: Tensor) -> list[Tensor]:
+def _forward(links: Sequence[Link], x: Tensor, trained: Mapping[str, Any] = {}) -> list[Tensor]:
     graph, tensors = current_graph(), {INPUT: x}
     for index, (layer, name, sources) in enumerate(links):
         graph.scope = Scope(name, is_leaf=True)
+        arrays = [trained[key] for key in (f"{name}.weight", f"{name}.bias") if key in trained]
+        weights = [weight(array.shape, load=array.view) for array in arrays]
         try:
-            tensors[index] = _call(layer, [tensors[source] for source in sources], len(x.grid))
+            tensors[index] = _call(layer, [tensors[n] for n in sources], len(x.grid), weights)
         except InputError as error:
             raise in_layer(index, error) from None
     return [tensors[index] for index in unread(links)]
 
 
-def _call(layer: NetworkLayer, sources: list[Tensor], rank: int) -> Tensor:
+def _call(layer: NetworkLayer, sources: list[Tensor], rank: int, weights: list[Tensor]) -> Tensor:
     x, framework = sources[0], layer.framework or current_graph().framework
     if layer.op == "linear":
-        return _linear(layer, x, framework)
+        return _linear(layer, x, framework, weights)
     expect_channels(layer.op, x, x.channels, layer.expects)
     if layer.op in MERGES:
         return _merge(layer, sources)
@@ -110,7 +117,7 @@ def _call(layer: NetworkLayer, sources: list[Tensor], rank: int) -> Tensor:
     if layer.op in IDLE_FIELDS:
         given = WINDOW_FIELDS & layer.model_fields_set - {"op"}
         fields = {name: getattr(layer, name) for name in sorted(given)}
-        return ops.window(layer.op, x, rank=rank, **fields)
+        return ops.window(layer.op, x, *weights, rank=rank, **fields)
     if layer.scale:
         scales = _per_axis(layer.scale, rank, "scale")
         return ops.resize(x, x.grid, scales=scales, mode=layer.mode or "nearest")
@@ -132,7 +139,9 @@ def _cell_for_cell(layer: NetworkLayer, x: Tensor) -> Tensor:
     count = layer.parameters or (2 * x.channels if layer.op == "norm" else 0)
     inputs = [x, weight([count])] if count else [x]
     reading = Along(pooled=x.grid if layer.pooled else ())
-    return record(layer.op, inputs, x.shape, [reading], kind=layer.kind or "")
+    functions = OF_ONE | {"softmax": partial(softmax, axis=1)}
+    compute = None if count or layer.pooled else functions.get(layer.kind or "identity")
+    return record(layer.op, inputs, x.shape, [reading], kind=layer.kind or "", compute=compute)
 
 
 def _merge(layer: NetworkLayer, sources: list[Tensor]) -> Tensor:
@@ -167,10 +176,12 @@ def _reshape(layer: NetworkLayer, x: Tensor, rank: int) -> Tensor:
     if len(sizes) != rank:
         message = f"reshape needs {rank} sizes in output_size, as the input has."
         raise InputError("output_size", message)
-    return record("reshape", [x], (1, *shape))
+    return record("reshape", [x], (1, *shape), compute=same)
 
 
-def _linear(layer: NetworkLayer, x: Tensor, framework: Framework | None) -> Tensor:
+def _linear(
+    layer: NetworkLayer, x: Tensor, framework: Framework | None, trained: list[Tensor]
+) -> Tensor:
     if layer.expects and x.grid and framework == "pytorch":
         reason = "nn.Linear would work on the last axis alone. Put nn.Flatten() before it"
         raise misfit("linear", [x], reason)
@@ -180,4 +191,6 @@ def _linear(layer: NetworkLayer, x: Tensor, framework: Framework | None) -> Tens
     weights = [weight([outputs, prod(x.shape[dim] for dim in dims)])]
     if layer.bias is not None and layer.bias is not False:
         weights.append(weight([outputs]))
-    return ops.linear(x, outputs, *weights, in_features=layer.expects, dims=dims)
+    return ops.linear(
+        x, outputs, *(trained or weights), in_features=layer.expects, dims=dims, outputs_first=True
+    )

@@ -1,4 +1,4 @@
-"""Well-known networks, in the text form. Activations are left out: they change no number here."""
+"""Well-known networks, in the text form. Only the trained one needs its activations."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -37,6 +37,14 @@ def _lenet5() -> Iterator[str]:
     yield from (_conv("c3", 16, 5), "avg_pool name=s4 kernel=2")
     yield _conv("c5", 120, 5)
     yield from _classifier(84, 10)
+
+
+def _digits() -> Iterator[str]:
+    for n, channels in ((1, 8), (2, 16)):
+        yield _conv(f"conv{n}", channels, 5)
+        yield from (f"identity name=relu{n} kind=relu", f"max_pool name=pool{n} kernel=2")
+    yield from ("flatten name=flatten", "linear name=scores out_features=10 bias=true")
+    yield "identity name=softmax kind=softmax"
 
 
 def _alexnet() -> Iterator[str]:
@@ -131,6 +139,7 @@ _IMAGENET = ((224, 224), 3)
 _STAGES = (3, 4, 6, 3)
 _DEFINITIONS: dict[str, tuple[str, str, Sizes, int, Iterator[str]]] = {
     "lenet5": ("LeNet-5", "Fully connected C3, plain average pools", (32, 32), 1, _lenet5()),
+    "digits": ("Digit classifier", "Trained on MNIST's digits", (28, 28), 1, _digits()),
     "alexnet": ("AlexNet", "torchvision's single tower, 64 first filters", *_IMAGENET, _alexnet()),
     "vgg16": ("VGG-16", "Configuration D, without batch norm", *_IMAGENET, _vgg16()),
     "resnet18": ("ResNet-18", "torchvision's, basic blocks", *_IMAGENET, _resnet((2,) * 4, False)),

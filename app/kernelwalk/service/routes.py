@@ -9,7 +9,7 @@ from kernelwalk import static_files
 from kernelwalk.core.errors import InputError
 from kernelwalk.learn.guide import Guide
 from kernelwalk.learn.guide_figures import Edition
-from kernelwalk.service import embedding, exports, practice, updates
+from kernelwalk.service import cells, embedding, exports, practice, updates
 from kernelwalk.service.api import API_ROUTES
 from kernelwalk.service.explorer.page import Explorer
 from kernelwalk.service.messages import Cost, Reply, Request, Route, failure, refusal
@@ -61,6 +61,7 @@ def _page_routes(kind: type[Page]) -> dict[str, Route]:
         "update": route(updates.update, "layout"),
         "sweep": route(updates.sweep, "layout", "slider", "values", cost=lambda _: "ahead"),
         "overlays": route(updates.overlays, "layout", "batch"),
+        "cell": route(cells.link, "layout", "cell"),
         "export": route(
             exports.export, *exports.OPTIONS, *PLACE, *embedding.CHOICES, cost=exports.cost
         ),

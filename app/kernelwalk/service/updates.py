@@ -48,7 +48,7 @@ class PageRequest(NamedTuple):
         return self.kind.changed(fields, self.change) if self.change else self.kind(fields)
 
 
-def _laid_out(page: Page, layout: str) -> tuple[AnyFigure, Scene]:
+def laid_out(page: Page, layout: str) -> tuple[AnyFigure, Scene]:
     if page.spec is None:
         raise page.error or InputError((), "This page has no figure.")
     spec = player.laid_out(page.spec, layout)
@@ -63,7 +63,7 @@ def _place(options: Fields) -> dict[str, int]:
 def _update(page: Page, sent: Fields, options: Fields) -> dict[str, Any]:
     scene, message = None, None
     try:
-        spec, drawn = _laid_out(page, options.get("layout", ""))
+        spec, drawn = laid_out(page, options.get("layout", ""))
         scene = player.payload(drawn, spec, _place(options).values())
     except InputError as error:
         message = error.message
@@ -99,7 +99,7 @@ def sweep(request: PageRequest) -> Reply:
 
 
 def overlays(request: PageRequest) -> Reply:
-    _, scene = _laid_out(request.page(), request.options.get("layout", ""))
+    _, scene = laid_out(request.page(), request.options.get("layout", ""))
     batch = whole_number(request.options.get("batch"), "batch", -1)
     return json_reply(player.batch(scene, batch))
 

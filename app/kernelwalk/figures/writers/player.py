@@ -117,6 +117,7 @@ def payload(scene: Scene, look: Look, also: Iterable[int] = ()) -> dict[str, Any
                 "rise": target.rise,
                 "down": target.down,
                 "first": first,
+                "opens": bool(target.opens),
             }
             for target, first in zip(scene.targets, scene.first_overlays, strict=True)
         ],

@@ -20,6 +20,7 @@ from kernelwalk.networks.graph import (
     record,
     recording,
 )
+from kernelwalk.networks.keras.cells import WITH_SETTINGS
 from kernelwalk.networks.keras.layer import choice, grid_of, integers, is_last, per_axis, whole
 from kernelwalk.networks.ops.shapes import dim_of, shown
 from kernelwalk.networks.stencils import Interpolation
@@ -39,8 +40,7 @@ _ARITHMETIC = (
 )
 _REDUCTIONS = "all amax amin any argmax argmin logsumexp max mean median min prod std sum var"
 _PAD_MODES: dict[str, PaddingMode] = {"constant": "zeros", "reflect": "reflect"}
-# A mirror image that starts with the edge cell stays within one that leaves it out.
-_PAD_MODES |= {"symmetric": "reflect"}
+_PAD_MODES |= {"symmetric": "symmetric"}
 _INTERPOLATIONS: dict[str, Interpolation] = {"nearest": "nearest", "bilinear": "linear"}
 _INTERPOLATIONS |= {"bicubic": "cubic"}
 
@@ -49,14 +49,14 @@ def tensor(value: Any) -> Tensor:
     """A number, or nested lists of them, is a constant."""
     if isinstance(value, Tensor):
         return value
-    shape = []
+    shape, numbers = [], value
     while isinstance(value, list | tuple) and value:
         shape.append(len(value))
         limits.DIMENSIONS.check(len(shape), "source")
         value = value[0]
     if not isinstance(value, int | float):
         raise ValueError("it takes a tensor here")
-    return constant(shape)
+    return constant(shape, lambda: numbers)
 
 
 def tensors(values: Any) -> list[Tensor]:
@@ -65,8 +65,12 @@ def tensors(values: Any) -> list[Tensor]:
     return [tensor(value) for value in values]
 
 
-def _cellwise(kind: str, x: Any, *_: Any, **__: Any) -> Tensor:
-    return ops.elementwise(kind, tensor(x))
+def _cellwise(kind: str, x: Any, *given: Any, **named: Any) -> Tensor:
+    if kind not in WITH_SETTINGS:
+        return ops.elementwise(kind, tensor(x))
+    return ops.elementwise(
+        kind, tensor(x), compute=lambda a: WITH_SETTINGS[kind](*given, **named)(a)
+    )
 
 
 def _arithmetic(kind: str, x1: Any, x2: Any, *more: Any) -> Tensor:
@@ -166,7 +170,7 @@ def pad(x: Tensor, pad_width: Any, mode: str = "constant", constant_values: Any 
     if spare is not None and any(max(m) > x.shape[dim] - spare for dim, m in margins.items()):
         reason = f"its reflection is wider than {shown(x)} can supply"
         raise misfit("pad", [x], reason, axes=(0, 1, 2), wants="more")
-    return ops.pad(x, margins, _PAD_MODES[mode])
+    return ops.pad(x, margins, _PAD_MODES[mode], value=constant_values or 0)
 
 
 def resize(
@@ -214,6 +218,11 @@ def window(
     stride = None if strides is None else per_axis(strides, rank, "strides")
     dilation = per_axis(dilation_rate, rank, "dilation_rate")
     padding = choice(padding, "padding", "valid", "same", "causal")
+    if weights:  # Keras has the channels last, and a depthwise kernel's filters on two axes
+        w = weights[0]
+        if (fields.get("groups") or 1) > 1 and w.shape[-1] != fields["out_channels"]:
+            w = ops.reshape(w, (*w.shape[:-2], 1, fields["out_channels"]))
+        weights = (ops.permute(w, (-1, -2, *range(w.rank - 2))), *weights[1:])
     return ops.window(
         op,
         x,

@@ -7,12 +7,15 @@ from collections.abc import Callable
 from math import prod
 from typing import Any
 
+import numpy as np
+
 from kernelwalk.networks import ops
-from kernelwalk.networks.graph import Tensor, misfit
-from kernelwalk.networks.keras import functions, sequences, windows
+from kernelwalk.networks.graph import Tensor, followed_by, loaded, misfit
+from kernelwalk.networks.keras import cells, functions, sequences, windows
 from kernelwalk.networks.keras.functions import FUNCTIONS, note, tensors
 from kernelwalk.networks.keras.layer import Layer, integers, is_last, whole
 from kernelwalk.networks.keras.windows import activated
+from kernelwalk.networks.ops.functions import Normalise, elu
 from kernelwalk.networks.ops.shapes import dim_of, shown
 
 Rule = Callable[..., Any]
@@ -51,9 +54,60 @@ def prelu(
     return ops.elementwise("prelu", x, *layer.build(x, shape))
 
 
-def _norm(kind: str, layer: Layer, x: Tensor, axis: Any, vectors: int, pooled: Any) -> Tensor:
-    shape = [x.shape[dim] for dim in sorted(dim_of("norm", x, dim) for dim in integers(axis))]
-    return ops.norm(kind, x, *layer.build(x, *[shape] * vectors), pooled=pooled)
+def relu(
+    layer: Layer, x: Tensor, max_value: Any = None, negative_slope: Any = 0, threshold: Any = 0
+) -> Tensor:
+    return ops.elementwise("relu", x, compute=cells.relu(negative_slope, max_value, threshold))
+
+
+def leaky_relu(layer: Layer, x: Tensor, negative_slope: Any = 0.3, **_: Any) -> Tensor:
+    return ops.elementwise("leaky_relu", x, compute=cells.relu(negative_slope))
+
+
+def rescaling(layer: Layer, x: Tensor, scale: Any = 1, offset: Any = 0) -> Tensor:
+    return ops.elementwise("rescale", x, compute=lambda a: a * np.array(scale) + np.array(offset))
+
+
+def normalization(
+    layer: Layer,
+    x: Tensor,
+    axis: Any = -1,
+    mean: Any = None,
+    variance: Any = None,
+    invert: Any = False,
+) -> Tensor:
+    def compute(values: Any) -> Any:
+        adapted = (layer.weights or [Tensor(())] * 2)[:2]
+        statistics = map(loaded, adapted) if mean is None else (mean, variance)
+        along = [dim % x.rank for dim in integers(axis or ())]
+        shape = [size if dim in along else 1 for dim, size in enumerate(x.shape)]
+        middle, spread = (np.reshape(a, shape) if np.size(a) > 1 else a for a in statistics)
+        spread = np.sqrt(spread).clip(1e-7)
+        return values * spread + middle if invert else (values - middle) / spread
+
+    return ops.elementwise("normalize", x, compute=compute)
+
+
+def _norm(
+    kind: str,
+    layer: Layer,
+    x: Tensor,
+    axis: Any,
+    learned: tuple[Any, Any],
+    eps: Any,
+    pooled: Any,
+    groups: int = 0,
+) -> Tensor:
+    """`learned` says whether it has a scale, and a shift."""
+    dims = sorted(dim_of("norm", x, dim) for dim in integers(axis))
+    names = [name for name, has in zip(("scale", "shift"), learned, strict=True) if has]
+    weights = layer.build(x, *[[x.shape[dim] for dim in dims]] * len(names))
+    over = [dim for dim in pooled if not (groups and dim in dims)]
+    arrays = [*names, "mean", "variance"][: len(weights)]
+    compute = Normalise(arrays, eps, dims, over, groups, centred=kind != "rms_norm")
+    return ops.norm(
+        kind, x, *weights, pooled=pooled, compute=compute if pooled or "mean" in arrays else None
+    )
 
 
 def batch_norm(
@@ -61,7 +115,7 @@ def batch_norm(
     x: Tensor,
     axis: Any = -1,
     momentum: Any = None,
-    epsilon: Any = None,
+    epsilon: Any = 1e-3,
     center: Any = True,
     scale: Any = True,
     **_: Any,
@@ -70,7 +124,7 @@ def batch_norm(
         "Parameters are the trainable ones. Keras's total adds a batch norm's two moving "
         "statistics per channel."
     )
-    return _norm("batch_norm", layer, x, axis, bool(center) + bool(scale), ())
+    return _norm("batch_norm", layer, x, axis, (scale, center), epsilon, ())
 
 
 def layer_norm(
@@ -82,12 +136,13 @@ def layer_norm(
     scale: Any = True,
     rms_scaling: Any = False,
 ) -> Tensor:
-    vectors = 1 if rms_scaling else bool(center) + bool(scale)
-    return _norm("layer_norm", layer, x, axis, vectors, integers(axis))
+    learned = (True, False) if rms_scaling else (scale, center)
+    result = _norm("layer_norm", layer, x, axis, learned, epsilon, integers(axis))
+    return followed_by(result, None, "rms_scaling") if rms_scaling else result
 
 
 def rms_norm(layer: Layer, x: Tensor, axis: Any = -1, epsilon: Any = None) -> Tensor:
-    return _norm("rms_norm", layer, x, axis, 1, integers(axis))
+    return _norm("rms_norm", layer, x, axis, (True, False), epsilon, integers(axis))
 
 
 def group_norm(
@@ -102,12 +157,24 @@ def group_norm(
     channels = x.shape[dim_of("norm", x, axis)]
     if groups != -1 and channels % whole(groups, "groups"):
         raise misfit("norm", [x], f"its {groups:,} groups do not divide {channels:,} channels")
-    return _norm("group_norm", layer, x, axis, bool(center) + bool(scale), range(1, x.rank))
+    return _norm(
+        "group_norm",
+        layer,
+        x,
+        axis,
+        (scale, center),
+        epsilon,
+        range(1, x.rank),
+        channels if groups == -1 else groups,
+    )
 
 
 def flatten(layer: Layer, x: Tensor, data_format: Any = None) -> Tensor:
-    is_last(data_format)
-    return ops.reshape(x, (x.shape[0], prod(x.shape[1:])), "flatten")
+    flat = ops.reshape(x, (x.shape[0], prod(x.shape[1:])), "flatten")
+    if is_last(data_format) or x.rank < 3:
+        return flat
+    # Keras moves the channels last before it flattens them.
+    return followed_by(flat, lambda values: np.moveaxis(values, 1, -1), "flatten")
 
 
 def reshape(layer: Layer, x: Tensor, target_shape: Any) -> Tensor:
@@ -141,6 +208,7 @@ def dot(layer: Layer, x: Any, axes: Any, normalize: Any = False) -> Tensor:
     left[first] = right[second] = "y"
     result = "".join([*left, *right[1:]]).replace("y", "")
     product = ops.einsum(f"{''.join(left)},{''.join(right)}->{result}", a, b, kind="dot")
+    product = followed_by(product, None, "a normalised dot") if normalize else product
     return product if product.rank > 1 else functions.expand_dims(product, 1)
 
 
@@ -202,12 +270,12 @@ LAYERS: dict[str, Rule] = {
     "Bidirectional": sequences.bidirectional,
     "TimeDistributed": sequences.time_distributed,
     "SpectralNormalization": lambda own, x, layer, power_iterations=1: layer(x),
-    "ReLU": _idle("relu"),
-    "LeakyReLU": _idle("leaky_relu"),
-    "ELU": _idle("elu"),
-    "ThresholdedReLU": _idle("relu"),
-    "Rescaling": _idle("rescale"),
-    "Normalization": _idle("normalize"),
+    "ReLU": relu,
+    "LeakyReLU": leaky_relu,
+    "ELU": lambda layer, x, alpha=1: ops.elementwise("elu", x, compute=lambda a: elu(a, alpha)),
+    "ThresholdedReLU": lambda layer, x, theta=1: relu(layer, x, threshold=theta),
+    "Rescaling": rescaling,
+    "Normalization": normalization,
     "GaussianNoise": _idle("noise"),
     **_each("Identity ActivityRegularization Masking", _idle("identity")),
     **_each(_DROPOUTS, _idle("dropout")),

@@ -11,6 +11,7 @@ import keras
 from kernelwalk.core.errors import InputError
 from kernelwalk.networks import ops
 from kernelwalk.networks.graph import Tensor, constant, current_graph, scope, weight
+from kernelwalk.networks.keras.cells import WITH_SETTINGS
 from kernelwalk.networks.keras.functions import FUNCTIONS
 from kernelwalk.networks.keras.inputs import Declared, all_inputs, main_of, start_of
 from kernelwalk.networks.keras.layer import Layer
@@ -173,7 +174,11 @@ class Walk:
                 return (list if isinstance(value, list) else tuple)(map(ours, value))
             if isinstance(value, dict):
                 return {key: ours(each) for key, each in value.items()}
-            return constant(tuple(value.shape)) if hasattr(value, "shape") else value
+            return (
+                constant(tuple(value.shape), partial(keras.ops.convert_to_numpy, value))
+                if hasattr(value, "shape")
+                else value
+            )
 
         args, options = ours(node.arguments.args), ours(node.arguments.kwargs)
         if isinstance(node.operation, keras.Layer):
@@ -199,6 +204,7 @@ def _operation(node: Any, args: tuple[Any, ...], options: dict[str, Any]) -> Any
     name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", kind).lower()
     if function := FUNCTIONS.get(name):
         names = list(_parameters_of(function))[len(args) :]
+        names += _parameters_of(WITH_SETTINGS[name]) if name in WITH_SETTINGS else ()
         settings = {n: getattr(node.operation, n) for n in names if hasattr(node.operation, n)}
         if name == "einsum":
             args = (node.operation.subscripts, *args)

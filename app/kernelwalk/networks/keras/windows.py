@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from kernelwalk.networks import ops
-from kernelwalk.networks.graph import Tensor, misfit
-from kernelwalk.networks.keras import functions
+from kernelwalk.networks.graph import Tensor, followed_by, misfit
+from kernelwalk.networks.keras import cells, functions
 from kernelwalk.networks.keras.functions import ACTIVATIONS, FUNCTIONS, window
 from kernelwalk.networks.keras.layer import Layer, grid_of, is_last, per_axis, whole
 from kernelwalk.networks.ops.shapes import expect_channels, shown
@@ -25,8 +25,13 @@ def named(activation: Any) -> Callable[..., Any]:
 def activated(x: Tensor, activation: Any) -> Tensor:
     """An activation by name stays inside its layer's row, unless it changes the shape."""
     function = activation if callable(activation) else named(activation)
-    result: Tensor = function(x) if callable(activation) or activation == "glu" else x
-    return result
+    if callable(activation) or activation == "glu":
+        result: Tensor = function(x)
+        return result
+    if activation in (None, "linear"):
+        return x
+    compute = cells.by_name(activation, x.channel_dim if x.rank > 3 else -1)
+    return followed_by(x, compute, activation)
 
 
 def _channels(layer: Layer, x: Tensor, data_format: Any, built_for: int | None) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 
 from kernelwalk.core.plan import Sizes, ceil_div
 from kernelwalk.networks import ops
-from kernelwalk.networks.graph import Along, Tensor, checked, constant, record
+from kernelwalk.networks.graph import Along, Tensor, checked, constant, loaded, record
 from kernelwalk.networks.onnx.call import Call, Known, NoRuleError, known
 from kernelwalk.networks.ops.shapes import broadcast, dim_of
 
@@ -78,7 +78,14 @@ def gather(call: Call) -> Tensor:
             return ops.index(x, [*[_WHOLE] * dim, slice(cells[0], cells[-1] + 1, min(steps))])
     sizes = (*x.shape[:dim], *indices.shape, *x.shape[dim + 1 :])
     if dim == x.channel_dim and indices.rank == 1 and indices.node is None:
-        return record("slice", [x], sizes, [Along({dim: None})], kind="gather")
+        return record(
+            "slice",
+            [x],
+            sizes,
+            [Along({dim: None})],
+            kind="gather",
+            compute=lambda values: values.take(loaded(indices).astype(int), dim),
+        )
     return ops.unknown("gather", [x, indices], sizes)
 
 

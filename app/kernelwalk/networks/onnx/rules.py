@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from kernelwalk.networks import ops
-from kernelwalk.networks.graph import Tensor, constant
+from kernelwalk.networks.graph import Compute, Tensor, constant, followed_by, loaded
 from kernelwalk.networks.onnx import layout, windows
 from kernelwalk.networks.onnx.call import Call, NoRuleError, known
+from kernelwalk.networks.ops import functions
 from kernelwalk.networks.ops.shapes import broadcast, dim_of, expect_channels
 
 Rule = Callable[[Call], Any]
@@ -31,6 +33,9 @@ _KINDS |= {"BatchNormalization": "batch_norm", "InstanceNormalization": "instanc
 _KINDS |= {"LayerNormalization": "layer_norm", "GroupNormalization": "group_norm"}
 _KINDS |= {"RMSNormalization": "rms_norm", "SimplifiedLayerNormalization": "rms_norm"}
 
+_FLOATS = (1, 10, 11, 16)
+"""Element types."""
+
 PLAIN_FORMS = {
     "QLinearConv": ("Conv", (0, 3, 8)),
     "ConvInteger": ("Conv", (0, 1)),
@@ -51,6 +56,38 @@ PLAIN_FORMS = {
 def kind_of(op: str) -> str:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", op.removeprefix("Reduce")[:40])
     return _KINDS.get(op) or re.sub(r"\W", "_", words).lower() or "unknown"
+
+
+def _activation(call: Call) -> Tensor:
+    given = call.attributes.get
+
+    def clip(x: Any) -> Any:
+        low, high = (
+            loaded(call.tensor(slot)) if call.has(slot) else given(name)
+            for slot, name in ((1, "min"), (2, "max"))
+        )
+        return functions.hardtanh(x, low, high)
+
+    with_settings: dict[str, Compute] = {
+        "LeakyRelu": lambda x: functions.leaky_relu(x, given("alpha", 0.01)),
+        "Elu": lambda x: functions.elu(x, given("alpha", 1)),
+        "Gelu": lambda x: functions.gelu(x, call.text("approximate", "none")),
+        "HardSigmoid": lambda x: functions.hardsigmoid(x, given("alpha", 0.2), given("beta", 0.5)),
+        "Selu": lambda x: given("gamma", 1.050701) * functions.elu(x, given("alpha", 1.6732632)),
+        "Swish": lambda x: x * functions.sigmoid(given("alpha", 1) * x),
+        "Softplus": functions.softplus,
+        "Clip": clip,
+    }
+    if given("to") in _FLOATS:
+        with_settings["Cast"] = functions.same
+    return ops.elementwise(kind_of(call.op), call.x, compute=with_settings.get(call.op))
+
+
+def _local_response(call: Call) -> Tensor:
+    size, given = call.integer("size", 1), call.attributes.get
+    settings = {"alpha": given("alpha", 1e-4), "beta": given("beta", 0.75), "k": given("bias", 1)}
+    compute = partial(functions.local_response, before=(size - 1) // 2, after=size // 2, **settings)
+    return ops.mix("local_response_norm", call.x, [1], compute)
 
 
 def _arithmetic(call: Call) -> Tensor:
@@ -84,21 +121,49 @@ def _channel_norm(call: Call) -> Tensor:
     if kind != "group_norm" and call.tensor(1).rank == 1:
         expect_channels("norm", x, x.shape[1], call.tensor(1).cells)
     first = {"batch_norm": x.rank, "instance_norm": 2, "group_norm": 1}[kind]
-    return ops.norm(kind, x, *call.among(1, 2), pooled=range(first, x.rank))
+    stored = call.among(3, 4)  # they are no parameters, and so no inputs of the layer
+    names = ["scale", "shift", "mean", "variance"][: 2 + len(stored)]
+    over, groups = () if stored else range(2, x.rank), call.integer("num_groups", 0)
+    normalise = functions.Normalise(names, call.attributes.get("epsilon", 1e-5), [1], over, groups)
+    return ops.norm(
+        kind,
+        x,
+        *call.among(1, 2),
+        pooled=range(first, x.rank),
+        compute=lambda *given: normalise(*given, *map(loaded, stored)),
+    )
 
 
 def _layer_norm(call: Call) -> Tensor:
     broadcast("norm", call.tensors, [x.shape for x in call.tensors])
-    return ops.norm(kind_of(call.op), call.x, *call.among(1, 2), pooled=_from_axis(call, -1))
+    kind, dims, arrays = kind_of(call.op), _from_axis(call, -1), call.among(1, 2)
+    names, eps = ["scale", "shift"][: len(arrays)], call.attributes.get("epsilon", 1e-5)
+    compute = functions.Normalise(names, eps, dims, dims, centred=kind != "rms_norm")
+    return ops.norm(kind, call.x, *arrays, pooled=dims, compute=compute)
 
 
 def _gemm(call: Call) -> Tensor:
+    is_plain = all(call.attributes.get(name, 1) == 1 for name in ("alpha", "beta"))
+    product = _product(call)
+    if is_plain and "activation" not in call.attributes:
+        return product
+    return followed_by(product, None, "a scaled or fused Gemm")
+
+
+def _product(call: Call) -> Tensor:
     a, b = call.x, call.tensor(1)
     a = ops.permute(a, (1, 0)) if call.integer("transA", 0) else a
     if b.node is None:
         ins, outs = reversed(b.shape) if call.integer("transB", 0) else b.shape
         # The first opsets flattened the input by themselves.
-        return ops.linear(a, outs, *call.among(1, 2), in_features=ins, dims=range(1, a.rank))
+        return ops.linear(
+            a,
+            outs,
+            *call.among(1, 2),
+            in_features=ins,
+            dims=range(1, a.rank),
+            outputs_first=bool(call.integer("transB", 0)),
+        )
     product = ops.matmul(a, ops.permute(b, (1, 0)) if call.integer("transB", 0) else b)
     return ops.elementwise("add", product, call.tensor(2)) if call.has(2) else product
 
@@ -141,7 +206,7 @@ def _top_k(call: Call) -> list[Tensor]:
     dim = dim_of("top_k", call.x, call.integer("axis", -1))
     (count,) = call.integers("", 1) or (call.integer("k"),)
     top = ops.index(ops.mix("sort", call.x, [dim]), [*[slice(None)] * dim, slice(count)], "top_k")
-    return [top, top]
+    return [top, ops.places(top)]
 
 
 def _hidden(shape: Callable[[Call], tuple[int, ...]]) -> Rule:
@@ -159,16 +224,16 @@ def _each(names: str, rule: Rule) -> dict[str, Rule]:
 
 
 RULES: dict[str, Rule] = {
-    **_each(_ACTIVATIONS, lambda call: ops.elementwise(kind_of(call.op), call.x)),
+    **_each(_ACTIVATIONS, _activation),
     **_each(_ARITHMETIC, _arithmetic),
     **{f"Reduce{name}": _reduce for name in _REDUCTIONS.split()},
     **_each("ArgMax ArgMin", _reduce),
     **_each("Softmax LogSoftmax Hardmax", _softmax),
     "Identity": lambda call: [call.inputs[0]],
     "Dropout": lambda call: [ops.elementwise("dropout", call.x), constant(call.x.shape)],
-    "DynamicQuantizeLinear": lambda call: [call.x, constant(()), constant(())],
+    "DynamicQuantizeLinear": lambda call: [ops.places(call.x), constant(()), constant(())],
     "CumSum": lambda call: ops.mix("cumsum", call.x, call.integers("axis", 1)),
-    "LRN": lambda call: ops.mix("local_response_norm", call.x, [1]),
+    "LRN": _local_response,
     "LpNormalization": lambda call: ops.mix("normalize", call.x, [call.integer("axis", -1)]),
     "TopK": _top_k,
     **_each("BatchNormalization InstanceNormalization GroupNormalization", _channel_norm),
@@ -184,8 +249,12 @@ RULES: dict[str, Rule] = {
     "MaxUnpool": windows.unpool,
     "Pad": windows.pad,
     **_each("Resize Upsample", windows.resize),
-    "DepthToSpace": lambda call: ops.pixel_shuffle(call.x, call.integer("blocksize")),
-    "SpaceToDepth": lambda call: ops.pixel_unshuffle(call.x, call.integer("blocksize")),
+    "DepthToSpace": lambda call: ops.pixel_shuffle(
+        call.x, call.integer("blocksize"), by_place=call.text("mode", "DCR") == "DCR"
+    ),
+    "SpaceToDepth": lambda call: ops.pixel_unshuffle(
+        call.x, call.integer("blocksize"), by_place=True
+    ),
     "Reshape": layout.reshape,
     "Flatten": layout.flatten,
     "Squeeze": layout.squeeze,

@@ -7,8 +7,9 @@ import numpy as np
 from kernelwalk.core import limits
 from kernelwalk.core.plan import PaddingMode
 from kernelwalk.networks import ops
-from kernelwalk.networks.graph import Tensor, current_graph, misfit
-from kernelwalk.networks.onnx.call import Call, NoRuleError
+from kernelwalk.networks.graph import Tensor, current_graph, followed_by, misfit
+from kernelwalk.networks.onnx.call import Call, Known, NoRuleError
+from kernelwalk.networks.ops.functions import OF_ONE
 from kernelwalk.networks.ops.shapes import dim_of, shown
 from kernelwalk.networks.stencils import Alignment, Interpolation
 
@@ -55,7 +56,10 @@ def conv(call: Call) -> Tensor:
             fields["output_size"] = wanted[-len(kernel) :]
     op = fields.pop("op")
     y = ops.window(op, call.x, *call.among(1, 2), groups=groups, bias=call.has(2), **fields)
-    return ops.elementwise("add", y, call.tensor(3)) if call.has(3) else y  # a fused skip
+    y = ops.elementwise("add", y, call.tensor(3)) if call.has(3) else y  # a fused skip
+    if fused := call.text("activation", "").lower():
+        return followed_by(y, OF_ONE.get(fused), fused)
+    return y
 
 
 def pool(call: Call) -> list[Tensor]:
@@ -64,14 +68,16 @@ def pool(call: Call) -> list[Tensor]:
         fields["count_include_pad"] = bool(call.integer("count_include_pad", 0)) or None
     op = "max_pool" if call.op == "MaxPool" else "avg_pool"
     pooled = ops.window(op, call.x, ceil_mode=bool(call.integer("ceil_mode", 0)) or None, **fields)
-    return [pooled, pooled]  # the second stands for the places of the maxima
+    pooled = followed_by(pooled, None, "lp_pool") if call.op == "LpPool" else pooled
+    return [pooled, ops.places(pooled)]  # the second stands for the places of the maxima
 
 
 def global_pool(call: Call) -> Tensor:
     if not 3 <= call.x.rank <= 5:
         raise NoRuleError
     op = "adaptive_max_pool" if call.op == "GlobalMaxPool" else "adaptive_avg_pool"
-    return ops.window(op, call.x, rank=call.x.rank - 2, output_size=(1,))
+    pooled = ops.window(op, call.x, rank=call.x.rank - 2, output_size=(1,))
+    return followed_by(pooled, None, "lp_pool") if call.op == "GlobalLpPool" else pooled
 
 
 def unpool(call: Call) -> Tensor:
@@ -95,7 +101,11 @@ def pad(call: Call) -> Tensor:
     margins = {dim: (before, after) for dim, before, after in pairs if before or after}
     if not margins:
         return x
-    return ops.pad(x, margins, mode, "pad" if max(pads) > 0 else "crop")
+    op = "pad" if max(pads) > 0 else "crop"
+    if call.has(2) and not isinstance(call.inputs[2], Known):
+        return followed_by(ops.pad(x, margins, mode, op), None, "padding with a computed value")
+    value = call.numbers("", 2) or [call.attributes.get("value", 0)]
+    return ops.pad(x, margins, mode, op, value[0])
 
 
 def resize(call: Call) -> Tensor:
@@ -116,17 +126,20 @@ def resize(call: Call) -> Tensor:
         n for n, dim in enumerate(dims) if sizes[n] != x.shape[dim] or (scales and scales[n] != 1)
     ]
     if not changes:
-        return ops.elementwise("resize", x)
+        return ops.elementwise("resize", x, compute=OF_ONE["identity"])
     mode = _INTERPOLATIONS[call.text("mode", "nearest")]
     alignment = "starts" if is_old else _ALIGNMENTS.get(transformation, "centres")
     floors = call.text("nearest_mode", "round") == "floor"
     usual = floors == (alignment == "starts" or transformation == "tf_half_pixel_for_nn")
-    if mode == "nearest" and not is_old and (not usual or call.text("nearest_mode", "") == "ceil"):
+    is_odd = (
+        mode == "nearest" and not is_old and (not usual or call.text("nearest_mode", "") == "ceil")
+    )
+    if is_odd:
         current_graph().notes.append(
             "A Resize rounds to the nearest cell in an unusual way, so a field may lie one of its "
             "input's cells from where it is shown."
         )
-    return ops.resize(
+    resized = ops.resize(
         x,
         [dims[n] for n in changes],
         sizes=[sizes[n] for n in changes],
@@ -135,3 +148,10 @@ def resize(call: Call) -> Tensor:
         alignment=alignment,
         antialias=bool(call.integer("antialias", 0)),
     )
+    # Only when it enlarges by a whole factor does no cell lie halfway between two.
+    has_ties = (
+        mode == "nearest"
+        and not (floors or is_old)
+        and any(sizes[n] % x.shape[dims[n]] for n in changes)
+    )
+    return followed_by(resized, None, "this way of rounding") if is_odd or has_ties else resized

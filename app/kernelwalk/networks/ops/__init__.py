@@ -1,4 +1,4 @@
-"""One rule for each op: its shape or its misfit, its cost, and what a cell reads.
+"""One rule for each op: its shape or its misfit, its cost, what a cell reads, and its values.
 
 Shapes include the batch. A dimension may be counted from the end, with a negative number.
 """
@@ -9,6 +9,7 @@ from kernelwalk.networks.ops.cells import (
     mix,
     norm,
     other_input,
+    places,
     reduce,
     unknown,
 )
@@ -57,6 +58,7 @@ __all__ = [
     "permute",
     "pixel_shuffle",
     "pixel_unshuffle",
+    "places",
     "recurrent",
     "reduce",
     "repeat",

@@ -5,20 +5,26 @@ from itertools import accumulate
 from math import prod
 from types import EllipsisType
 
+import numpy as np
+
 from kernelwalk.core import limits
 from kernelwalk.core.plan import Sizes, times
+from kernelwalk.core.windows import Floats
 from kernelwalk.networks.graph import (
     CELL_FOR_CELL,
     Along,
+    Compute,
     MisfitError,
     Tensor,
     checked,
     misfit,
     record,
 )
+from kernelwalk.networks.ops.functions import same
 from kernelwalk.networks.ops.shapes import (
     broadcast,
     centred,
+    cropping,
     dim_of,
     every_axis,
     leading,
@@ -41,7 +47,9 @@ def reshape(x: Tensor, shape: Sequence[int], kind: str = "") -> Tensor:
         raise _wrong_total(x, shape, known)
     shape = tuple(x.cells // known if size == -1 else size for size in shape)
     op = "flatten" if len(shape) == 2 and x.rank >= 2 and shape[0] == x.shape[0] else "reshape"
-    return record(op, [x], shape, ["reshaped"], kind=kind, channel_dim=_channel_dim(x, shape))
+    return record(
+        op, [x], shape, ["reshaped"], kind=kind, channel_dim=_channel_dim(x, shape), compute=same
+    )
 
 
 def _wrong_total(x: Tensor, shape: Sequence[int], known: int) -> MisfitError:
@@ -86,6 +94,7 @@ def permute(x: Tensor, order: Sequence[int]) -> Tensor:
         [Along({}, dims)],
         channel_dim=dims[x.channel_dim] if x.channel_dim < x.rank else 0,
         attributes={"order": order},
+        compute=lambda values: values.transpose(order),
     )
 
 
@@ -131,6 +140,7 @@ def index(x: Tensor, keys: Sequence[Key], kind: str = "") -> Tensor:
         kind=kind,
         channel_dim=min(1, len(shape) - 1) if channel_dim is None else channel_dim,
         attributes={"keys": tuple(keys)},
+        compute=lambda values: values[tuple(keys)],
     )
 
 
@@ -152,7 +162,15 @@ def assign(x: Tensor, keys: Sequence[Key], value: Tensor) -> Tensor:
             if value.shape[own] == x.shape[dim]:
                 del stencils[own]
     readings = [CELL_FOR_CELL, Along(stencils, dims)]
-    return record("assign", [x, value], x.shape, readings, attributes={"keys": tuple(keys)})
+
+    def compute(old: Floats, written: Floats) -> Floats:
+        new = old.copy()
+        new[tuple(keys)] = written
+        return new
+
+    return record(
+        "assign", [x, value], x.shape, readings, attributes={"keys": tuple(keys)}, compute=compute
+    )
 
 
 def split(x: Tensor, sizes: Sequence[int], dim: int) -> list[Tensor]:
@@ -184,8 +202,15 @@ def concat(tensors: Sequence[Tensor], dim: int, center_crop: bool = False) -> Te
         along = shifted(size - end) if size == traced else None
         readings.append(Along({**crop, dim: along}))
     attributes = {"dim": dim, "center_crop": center_crop}
+    join: Compute = lambda *parts: np.concatenate(parts, dim)  # noqa: E731
     return record(
-        "concat", tensors, shape, readings, channel_dim=lead.channel_dim, attributes=attributes
+        "concat",
+        tensors,
+        shape,
+        readings,
+        channel_dim=lead.channel_dim,
+        attributes=attributes,
+        compute=cropping(join, tuple(shape), but=dim) if uneven else join,
     )
 
 
@@ -203,6 +228,7 @@ def stack(tensors: Sequence[Tensor], dim: int) -> Tensor:
         [reading] * len(tensors),
         channel_dim=lead.channel_dim + (lead.channel_dim >= dim),
         attributes={"dim": dim},
+        compute=lambda *parts: np.stack(parts, dim),
     )
 
 
@@ -212,7 +238,14 @@ def expand(x: Tensor, shape: Sequence[int]) -> Tensor:
     if len(shape) < x.rank or any(size not in (1, wanted) for size, wanted in pairs):
         raise misfit("expand", [x], f"it cannot stretch {shown(x)} to {times(shape)}")
     channel_dim = x.channel_dim + len(shape) - x.rank
-    return record("expand", [x], shape, [spread(x, shape)], channel_dim=channel_dim)
+    return record(
+        "expand",
+        [x],
+        shape,
+        [spread(x, shape)],
+        channel_dim=channel_dim,
+        compute=lambda values: np.broadcast_to(values, shape),
+    )
 
 
 def repeat(x: Tensor, counts: Sequence[int], each_cell: bool = False) -> Tensor:
@@ -233,10 +266,20 @@ def repeat(x: Tensor, counts: Sequence[int], each_cell: bool = False) -> Tensor:
         [Along(stencils, range(added, len(shape)))],
         channel_dim=x.channel_dim + added,
         attributes={"counts": tuple(counts), "each_cell": each_cell},
+        compute=lambda values: (
+            np.kron(values, np.ones(counts)) if each_cell else np.tile(values, counts)
+        ),
     )
 
 
 def roll(x: Tensor, shifts: Sequence[int], dims: Sequence[int]) -> Tensor:
     moves = {dim_of("roll", x, dim): shift for dim, shift in zip(dims, shifts, strict=True)}
     stencils = {dim: shifted(-shift, 1, "circular") for dim, shift in moves.items() if shift}
-    return record("roll", [x], x.shape, [Along(stencils)], attributes={"shifts": moves})
+    return record(
+        "roll",
+        [x],
+        x.shape,
+        [Along(stencils)],
+        attributes={"shifts": moves},
+        compute=lambda values: np.roll(values, shifts, dims),
+    )

@@ -3,9 +3,14 @@
 from collections.abc import Sequence
 from math import prod
 from string import ascii_uppercase
+from typing import Any
+
+import numpy as np
 
 from kernelwalk.core.plan import times
+from kernelwalk.core.windows import Floats
 from kernelwalk.networks.graph import INPUT, Along, Tensor, current_graph, misfit, record
+from kernelwalk.networks.ops.functions import softmax
 from kernelwalk.networks.ops.shapes import broadcast, dim_of, every_axis, leading, shown
 
 
@@ -15,8 +20,10 @@ def linear(
     *weights: Tensor,
     in_features: int | None = None,
     dims: Sequence[int] = (-1,),
+    outputs_first: bool = False,
 ) -> Tensor:
-    """The neighbouring `dims` become one of `out_features`."""
+    """The neighbouring `dims` become one of `out_features`. The matrix is [input, output], unless
+    it has its `outputs_first`."""
     dims = [dim_of("linear", x, dim) for dim in dims]
     first, last = dims[0], dims[-1]
     features = prod(x.shape[first : last + 1])
@@ -24,6 +31,12 @@ def linear(
         raise _wrong_features(x, features, in_features, flat=x.rank - len(dims) < 2)
     shape = (*x.shape[:first], out_features, *x.shape[last + 1 :])
     moves = [None if dim in dims else dim - (dim > last) * (last - first) for dim in range(x.rank)]
+
+    def compute(values: Floats, matrix: Floats, bias: Any = 0) -> Any:
+        rows = values.reshape(*x.shape[:first], features, *x.shape[last + 1 :])
+        product = np.moveaxis(rows, first, -1) @ (matrix.T if outputs_first else matrix)
+        return np.moveaxis(product + bias, -1, first)
+
     return record(
         "linear",
         [x, *weights],
@@ -32,6 +45,7 @@ def linear(
         channel_dim=min(x.channel_dim, len(shape) - 1),
         multiply_adds=x.cells * out_features,
         attributes={"dims": dims, "expects": in_features, "bias": len(weights) > 1},
+        compute=compute,
     )
 
 
@@ -89,6 +103,7 @@ def einsum(equation: str, *operands: Tensor, kind: str = "einsum") -> Tensor:
         channel_dim=result.index(channel) if kept else min(lead.channel_dim, len(result) - 1),
         multiply_adds=prod(sizes.values()) if sums else 0,
         attributes={"equation": equation},
+        compute=lambda *values: np.einsum(f"{','.join(terms)}->{result}", *values, optimize=True),
     )
 
 
@@ -117,10 +132,12 @@ def attention(
     token_dim: int = -2,
     out_features: int | None = None,
     projections: int = 0,
+    scale: float | None = None,
 ) -> Tensor:
     """Each query reads all keys and values. Features are last.
 
     A whole attention layer also gives its weights, and the multiply-adds of its `projections`.
+    Only the plain product has values, and only if its `scale` is given.
     """
     tensors = [query, key, value]
     token_dim = dim_of("attention", query, token_dim)
@@ -140,6 +157,9 @@ def attention(
     def reading(*whole: int) -> Along:
         return Along(dict.fromkeys(whole), [None if n in whole else n for n in range(last + 1)])
 
+    def compute(q: Floats, k: Floats, v: Floats) -> Any:
+        return softmax(q @ k.swapaxes(-1, -2) * (scale or 1), -1) @ v
+
     pairs = prod(shape[:last]) * key.shape[token_dim]
     return record(
         "attention",
@@ -148,6 +168,7 @@ def attention(
         [reading(last), reading(token_dim, last), reading(token_dim, last)],
         channel_dim=last,
         multiply_adds=pairs * (query.shape[-1] + shape[-1]) + projections,
+        compute=compute if scale and not weights and not mask else None,
     )
 
 
@@ -172,4 +193,11 @@ def embed(indices: Tensor, table: Tensor) -> Tensor:
     """A row of the table for each index."""
     shape = (*indices.shape, *table.shape[1:])
     reading = Along({}, range(indices.rank))
-    return record("embedding", [indices, table], shape, [reading], channel_dim=len(shape) - 1)
+    return record(
+        "embedding",
+        [indices, table],
+        shape,
+        [reading],
+        channel_dim=len(shape) - 1,
+        compute=lambda rows, values: values.take(rows.astype(int), 0, mode="clip"),
+    )

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from kernelwalk.core.plan import Sizes, times
-from kernelwalk.networks.graph import CELL_FOR_CELL, Along, MisfitError, Tensor, misfit
+from kernelwalk.core.windows import Floats
+from kernelwalk.networks.graph import CELL_FOR_CELL, Along, Compute, MisfitError, Tensor, misfit
 from kernelwalk.networks.stencils import shifted
 
 
@@ -58,6 +59,17 @@ def centred(x: Tensor, sizes: Sizes) -> Along:
     """How x is read where its grid is cut to these sizes."""
     spare = {dim: x.shape[dim] - size for dim, size in zip(x.grid, sizes, strict=True)}
     return Along({dim: shifted(cells // 2) for dim, cells in spare.items() if cells})
+
+
+def cropping(compute: Compute, shape: Sizes, but: int | None = None) -> Compute:
+    """The same on the middle of each input, cut to this shape along all dimensions but one."""
+
+    def middle(x: Floats) -> Floats:
+        starts = [(size - kept) // 2 for size, kept in zip(x.shape, shape, strict=True)]
+        keys = [slice(at, at + kept) for at, kept in zip(starts, shape, strict=True)]
+        return x[tuple(slice(None) if dim == but else key for dim, key in enumerate(keys))]
+
+    return lambda *inputs: compute(*map(middle, inputs))
 
 
 def unjoinable(op: str, tensors: Sequence[Tensor], uneven: Sequence[int]) -> MisfitError:

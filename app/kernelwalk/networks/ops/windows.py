@@ -1,9 +1,9 @@
 """Ops that slide over a grid, or change its size. Convolutions and pools are the core's."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, partial, reduce
 from math import floor, prod
 from typing import Any, NamedTuple
 
@@ -12,22 +12,27 @@ import numpy as np
 from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Axis, PaddingMode, Plan, Sizes, times
+from kernelwalk.core.values import Tensors
+from kernelwalk.core.windows import Floats, source_of
 from kernelwalk.networks import stencils
 from kernelwalk.networks.graph import (
     INPUT,
     Along,
     Graph,
+    NoWeightsError,
     Tensor,
     current_graph,
     misfit,
     record,
     recording,
 )
+from kernelwalk.networks.ops.interpolation import ResizedAxis
 from kernelwalk.networks.ops.layout import flatten
 from kernelwalk.networks.ops.shapes import dim_of, expect_channels, shown
 from kernelwalk.networks.stencils import Alignment, Interpolation, Stencil
 from kernelwalk.spec.layer import LayerSpec
 from kernelwalk.spec.resolve import resolve
+from kernelwalk.spec.tensors import tensors
 
 _LONGEST_PERIOD = 600
 """Of a resize. Its cost is its period, which for odd sizes is the size itself."""
@@ -38,6 +43,32 @@ class _Window(NamedTuple):
     spec: LayerSpec
     plan: Plan
     stencils: tuple[Stencil | None, ...]
+
+
+@dataclass(slots=True)
+class Sliding:
+    """A convolution or a pool on numbers. Weights are in the core's layout, which is PyTorch's."""
+
+    spec: LayerSpec
+    plan: Plan
+    channel_dim: int
+
+    def numbers(self, x: Floats, w: Floats | None = None, bias: Floats | None = None) -> Tensors:
+        """For the first of the batch."""
+        if self.plan.weighted and w is None:
+            if self.spec.w is None:
+                raise NoWeightsError
+            typed = tensors(self.spec, self.plan)
+            w, bias = typed.w, typed.bias
+        return Tensors(self.plan, self._batch(x)[0], w, bias)
+
+    def _batch(self, x: Floats) -> Floats:
+        return np.moveaxis(x, self.channel_dim, -self.plan.rank - 1).reshape(-1, *self.plan.x_shape)
+
+    def __call__(self, x: Floats, *weights: Floats) -> Floats:
+        first = self.numbers(x, *weights)
+        y = np.stack([replace(first, x=each).y for each in self._batch(x)])
+        return np.moveaxis(y, 1, self.channel_dim - x.ndim)
 
 
 def _resolved(fields: tuple[tuple[str, Any], ...]) -> _Window:
@@ -88,6 +119,7 @@ def window(
     along = dict(enumerate(reads, start=first))
     if plan.weighted:
         along[channel_dim] = None
+    sliding = Sliding(spec, plan, channel_dim)
     return record(
         op,
         [x, *weights],
@@ -97,7 +129,8 @@ def window(
         multiply_adds=plan.multiply_adds * (x.shape[0] if x.rank - rank == 2 else 1),
         plan=plan,
         spec=spec,
-        attributes={"expects": expects},
+        attributes={"expects": expects, "sliding": sliding},
+        compute=sliding,
     )
 
 
@@ -130,7 +163,11 @@ def _blame(error: InputError, spec: LayerSpec, x: Tensor) -> Exception:
 
 
 def pad(
-    x: Tensor, margins: Mapping[int, tuple[int, int]], mode: PaddingMode = "zeros", op: str = "pad"
+    x: Tensor,
+    margins: Mapping[int, tuple[int, int]],
+    mode: PaddingMode = "zeros",
+    op: str = "pad",
+    value: float = 0,
 ) -> Tensor:
     """The cells to add before and after, by dimension. A negative number crops."""
     margins = {dim_of(op, x, dim): pair for dim, pair in margins.items()}
@@ -141,7 +178,21 @@ def pad(
         raise misfit(op, [x], reason, axes=axes, wants="more", fix={"padding": "0"})
     limits.SIZE.check(max((shape[dim] for dim in margins), default=0), "op", _SMALLER)
     along = {dim: stencils.shifted(-a, 1, mode) for dim, (a, b) in margins.items() if a or b}
-    return record(op, [x], shape, [Along(along)], attributes={"margins": margins, "mode": mode})
+
+    def compute(values: Floats) -> Floats:
+        for dim, (before, after) in margins.items():
+            cells = source_of(np.arange(-before, x.shape[dim] + after), x.shape[dim], mode)
+            values = np.insert(values, x.shape[dim], value, dim).take(cells, dim)
+        return values
+
+    return record(
+        op,
+        [x],
+        shape,
+        [Along(along)],
+        attributes={"margins": margins, "mode": mode},
+        compute=compute,
+    )
 
 
 def resize(
@@ -164,12 +215,14 @@ def resize(
     limits.SIZE.check(max(sizes), "op", _SMALLER)
     shape = list(x.shape)
     along: dict[int, Stencil | None] = {}
+    axes = []
     for n, dim in enumerate(dims):
         shape[dim] = sizes[n]
         plain = 1 / Fraction(scales[n]) if scales else Fraction(x.shape[dim], sizes[n])
         ratio = plain = plain.limit_denominator(limits.SIZE.most)
         if alignment == "corners":
             ratio = Fraction(x.shape[dim] - 1, max(sizes[n] - 1, 1))
+        axes.append(ResizedAxis(dim, x.shape[dim], sizes[n], ratio, mode, alignment, antialias))
         if (x.shape[dim] == 1 and not scales) or not ratio:
             along[dim] = None
         elif ratio.denominator > _LONGEST_PERIOD and ratio.numerator > 1:
@@ -177,8 +230,17 @@ def resize(
             along[dim] = stencils.resized(near, mode, alignment, antialias)._replace(is_exact=False)
         elif ratio != 1 or sizes[n] != x.shape[dim]:
             along[dim] = stencils.resized(ratio, mode, alignment, antialias)
-    attributes = {"dims": dims, "scales": scales, "mode": mode, "alignment": alignment}
-    return record("upsample", [x], shape, [Along(along)], attributes=attributes)
+    attributes: dict[str, Any] = {
+        "dims": dims,
+        "scales": scales,
+        "mode": mode,
+        "alignment": alignment,
+    }
+    # The frameworks' cubics differ.
+    is_known = mode != "cubic" or (current_graph().framework == "pytorch" and not antialias)
+    compute = partial(reduce, lambda values, axis: axis(values), axes) if is_known else None
+    attributes["resized"] = axes if is_known else ()
+    return record("upsample", [x], shape, [Along(along)], attributes=attributes, compute=compute)
 
 
 def stamps(kernel: int, stride: int, crop: int) -> Stencil | None:
@@ -216,8 +278,25 @@ def _blocks(op: str, x: Tensor, factor: int, channels_last: bool) -> tuple[int, 
     return (last, (last - 2, last - 1)) if channels_last else (last - 2, (last - 1, last))
 
 
-def pixel_shuffle(x: Tensor, factor: int, channels_last: bool = False) -> Tensor:
-    """Depth to space."""
+def _shuffled(values: Floats, factor: int, channels_last: bool, by_place: bool, up: bool) -> Floats:
+    values = np.moveaxis(values, -1, -3) if channels_last else values
+    (channels, rows, cols), f = values.shape[-3:], factor
+    # Of batch, channel, row, row in its block, column, column in its block.
+    order = (0, 3, 5, 1, 2, 4) if by_place else (0, 1, 3, 5, 2, 4)
+    if up:
+        spread = (-1, channels // f**2, rows, f, cols, f)
+        values = values.reshape([spread[n] for n in order]).transpose(np.argsort(order))
+        values = values.reshape(-1, channels // f**2, rows * f, cols * f)
+    else:
+        values = values.reshape(-1, channels, rows // f, f, cols // f, f).transpose(order)
+        values = values.reshape(-1, channels * f**2, rows // f, cols // f)
+    return np.moveaxis(values, -3, -1) if channels_last else values
+
+
+def pixel_shuffle(
+    x: Tensor, factor: int, channels_last: bool = False, by_place: bool = False
+) -> Tensor:
+    """Depth to space. `by_place`, the channels for one place in a block lie together."""
     channel_dim, dims = _blocks("pixel_shuffle", x, factor, channels_last)
     if x.shape[channel_dim] % factor**2:
         reason = f"it needs a multiple of {factor**2:,} channels, but gets {x.shape[channel_dim]:,}"
@@ -225,10 +304,19 @@ def pixel_shuffle(x: Tensor, factor: int, channels_last: bool = False) -> Tensor
     shape = [size * factor if dim in dims else size for dim, size in enumerate(x.shape)]
     shape[channel_dim] //= factor**2
     reading = Along(dict.fromkeys(dims, stencils.blocks(factor, 1)))
-    return record("pixel_shuffle", [x], shape, [reading], attributes={"factor": factor})
+    return record(
+        "pixel_shuffle",
+        [x],
+        shape,
+        [reading],
+        attributes={"factor": factor},
+        compute=lambda values: _shuffled(values, factor, channels_last, by_place, up=True),
+    )
 
 
-def pixel_unshuffle(x: Tensor, factor: int, channels_last: bool = False) -> Tensor:
+def pixel_unshuffle(
+    x: Tensor, factor: int, channels_last: bool = False, by_place: bool = False
+) -> Tensor:
     """Space to depth."""
     channel_dim, dims = _blocks("pixel_unshuffle", x, factor, channels_last)
     sizes = [x.shape[dim] for dim in dims]
@@ -238,4 +326,11 @@ def pixel_unshuffle(x: Tensor, factor: int, channels_last: bool = False) -> Tens
     shape = [size // factor if dim in dims else size for dim, size in enumerate(x.shape)]
     shape[channel_dim] *= factor**2
     reading = Along(dict.fromkeys(dims, stencils.blocks(1, factor)))
-    return record("pixel_unshuffle", [x], shape, [reading], attributes={"factor": factor})
+    return record(
+        "pixel_unshuffle",
+        [x],
+        shape,
+        [reading],
+        attributes={"factor": factor},
+        compute=lambda values: _shuffled(values, factor, channels_last, by_place, up=False),
+    )

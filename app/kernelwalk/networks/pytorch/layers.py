@@ -5,15 +5,19 @@ from functools import partial
 from math import floor, prod
 from typing import Any
 
+import numpy as np
+
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import PaddingMode, Sizes, times
 from kernelwalk.networks import ops
-from kernelwalk.networks.graph import Along, Tensor, misfit, record
+from kernelwalk.networks.graph import Along, Tensor, followed_by, misfit, record
+from kernelwalk.networks.ops.functions import Normalise, leaky_relu, local_response, sigmoid
 from kernelwalk.networks.ops.shapes import dim_of, every_axis, expect_channels, shown
 from kernelwalk.networks.pytorch.table import (
     FUNCTIONAL,
     FUNCTIONS,
     NoRuleError,
+    operand,
     per_axis,
     present,
     ranked_rule,
@@ -149,7 +153,7 @@ def _max_pool(
     more = {"dilation": _sizes(dilation, rank, "dilation", usual=1)}
     more["ceil_mode"] = True if ceil_mode else None  # type: ignore[assignment]
     pooled = _pool("max_pool", rank, input, kernel_size, stride, padding, **more)
-    return (pooled, pooled) if return_indices else pooled
+    return (pooled, ops.places(pooled)) if return_indices else pooled
 
 
 @ranked_rule("avg_pool")
@@ -165,7 +169,8 @@ def _avg_pool(
 ) -> Tensor:
     more = {"ceil_mode": True if ceil_mode else None}
     more["count_include_pad"] = None if count_include_pad else False
-    return _pool("avg_pool", rank, input, kernel_size, stride, padding, **more)
+    pooled = _pool("avg_pool", rank, input, kernel_size, stride, padding, **more)
+    return followed_by(pooled, None, "divisor_override") if divisor_override else pooled
 
 
 @ranked_rule("lp_pool")
@@ -177,7 +182,7 @@ def _lp_pool(
     stride: Any = None,
     ceil_mode: bool = False,
 ) -> Tensor:
-    return _avg_pool(rank, input, kernel_size, stride, 0, ceil_mode)
+    return followed_by(_avg_pool(rank, input, kernel_size, stride, 0, ceil_mode), None, "lp_pool")
 
 
 def _adaptive(
@@ -187,7 +192,7 @@ def _adaptive(
         pairs = zip(output_size, input.shape[-rank:], strict=False)
         output_size = [own if size is None else size for size, own in pairs]
     pooled = ops.window(op, input, rank=rank, output_size=_sizes(output_size, rank, "output_size"))
-    return (pooled, pooled) if return_indices else pooled
+    return (pooled, ops.places(pooled)) if return_indices else pooled
 
 
 for _op in ("adaptive_avg_pool", "adaptive_max_pool"):
@@ -262,7 +267,7 @@ def pad(input: Tensor, pad: Sequence[int], mode: str = "constant", value: Any = 
             )
             axes = tuple(n for n, dim in enumerate(input.grid) if dim in short)
             raise misfit("pad", [input], reason, axes=axes, wants="more")
-    return ops.pad(input, margins, kind)
+    return ops.pad(input, margins, kind, value=value or 0)
 
 
 @rule("interpolate")
@@ -334,14 +339,25 @@ def _in_groups(op: str, x: Tensor, groups: int) -> None:
 @rule("channel_shuffle")
 def _channel_shuffle(input: Tensor, groups: int) -> Tensor:
     _in_groups("identity", input, groups)
-    return ops.mix("channel_shuffle", input, [1])
+    return ops.mix(
+        "channel_shuffle",
+        input,
+        [1],
+        lambda x: x.reshape(len(x), groups, x.shape[1] // groups, -1).swapaxes(1, 2),
+    )
 
 
 @rule("linear")
 def _linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     if weight.rank != 2:
         raise NoRuleError
-    return ops.linear(input, weight.shape[0], *present(weight, bias), in_features=weight.shape[1])
+    return ops.linear(
+        input,
+        weight.shape[0],
+        *present(weight, bias),
+        in_features=weight.shape[1],
+        outputs_first=True,
+    )
 
 
 @rule("embedding", FUNCTIONAL)
@@ -353,7 +369,14 @@ def _embedding(input: Tensor, weight: Tensor, *_: Any, **__: Any) -> Tensor:
 def _prelu(input: Tensor, weight: Tensor) -> Tensor:
     if weight.cells > 1:
         expect_channels("identity", input, _channels("identity", input), weight.cells)
-    return record("identity", [input, weight], input.shape, [Along()], kind="prelu")
+    return record(
+        "identity",
+        [input, weight],
+        input.shape,
+        [Along()],
+        kind="prelu",
+        compute=lambda x, slopes: leaky_relu(x, slopes.reshape(-1, *[1] * (x.ndim - 2))),
+    )
 
 
 @rule("glu")
@@ -362,13 +385,28 @@ def _glu(input: Tensor, dim: int = -1) -> Tensor:
     if input.shape[dim] % 2:
         raise misfit("glu", [input], f"it halves dimension {dim}, but gets {shown(input)}")
     shape = [size // 2 if n == dim else size for n, size in enumerate(input.shape)]
-    return record("glu", [input], shape, [Along({dim: None})])
+    return record(
+        "glu",
+        [input],
+        shape,
+        [Along({dim: None})],
+        compute=lambda x: np.split(x, 2, dim)[0] * sigmoid(np.split(x, 2, dim)[1]),
+    )
 
 
-def _channel_norm(kind: str, x: Tensor, arrays: list[Tensor], pooled: Sequence[int]) -> Tensor:
-    for array in arrays:
+def _norm_arrays(*arrays: Any) -> dict[str, Tensor]:
+    named = zip(("scale", "shift", "mean", "variance"), arrays, strict=False)
+    return {name: operand(array) for name, array in named if array is not None}
+
+
+def _channel_norm(
+    kind: str, x: Tensor, given: Sequence[Any], pooled: Sequence[int], eps: float, groups: int = 0
+) -> Tensor:
+    arrays = _norm_arrays(*given)
+    for array in arrays.values():
         expect_channels("norm", x, _channels("norm", x), array.cells)
-    return ops.norm(kind, x, *arrays, pooled=pooled)
+    compute = Normalise(list(arrays), eps, [1], pooled, groups)
+    return ops.norm(kind, x, *arrays.values(), pooled=pooled, compute=compute)
 
 
 @rule("batch_norm", FUNCTIONAL)
@@ -379,12 +417,14 @@ def batch_norm(
     weight: Tensor | None = None,
     bias: Tensor | None = None,
     training: bool = False,
+    momentum: Any = None,
+    eps: float = 1e-5,
     *_: Any,
     **__: Any,
 ) -> Tensor:
     pooled = range(2, input.rank) if training else ()
     return _channel_norm(
-        "batch_norm", input, present(weight, bias, running_mean, running_var), pooled
+        "batch_norm", input, (weight, bias, running_mean, running_var), pooled, eps
     )
 
 
@@ -396,6 +436,8 @@ def instance_norm(
     weight: Tensor | None = None,
     bias: Tensor | None = None,
     use_input_stats: bool = True,
+    momentum: Any = None,
+    eps: float = 1e-5,
     *_: Any,
     **__: Any,
 ) -> Tensor:
@@ -403,18 +445,24 @@ def instance_norm(
         reason = "an instance norm needs more than one cell"
         raise misfit("norm", [input], reason, axes=every_axis(input), wants="more")
     pooled = range(2, input.rank) if use_input_stats else ()
-    arrays = present(weight, bias, running_mean, running_var)
-    return _channel_norm("instance_norm", input, arrays, pooled)
+    arrays = weight, bias, running_mean, running_var
+    return _channel_norm("instance_norm", input, arrays, pooled, eps)
 
 
 @rule("group_norm")
 def _group_norm(
-    input: Tensor, num_groups: int, weight: Any = None, bias: Any = None, *_: Any, **__: Any
+    input: Tensor,
+    num_groups: int,
+    weight: Any = None,
+    bias: Any = None,
+    eps: float = 1e-5,
+    *_: Any,
+    **__: Any,
 ) -> Tensor:
     if weight is not None:
         expect_channels("norm", input, _channels("norm", input), weight.cells)
     _in_groups("norm", input, num_groups)
-    return _channel_norm("group_norm", input, present(weight, bias), range(2, input.rank))
+    return _channel_norm("group_norm", input, (weight, bias), range(2, input.rank), eps, num_groups)
 
 
 def _last_axes_norm(
@@ -423,6 +471,7 @@ def _last_axes_norm(
     normalized_shape: Any,
     weight: Any = None,
     bias: Any = None,
+    eps: float | None = None,
     *_: Any,
     **__: Any,
 ) -> Tensor:
@@ -432,8 +481,13 @@ def _last_axes_norm(
         reason = f"it was declared for {times(sizes)}, but its input ends in {times(found)}"
         fix = {"expects": str(found[0])} if len(sizes) == len(found) == 1 else {}
         raise misfit("norm", [input], reason, fix=fix)
-    arrays = [array for array in (weight, bias) if isinstance(array, Tensor)]
-    return ops.norm(kind, input, *arrays, pooled=range(-len(sizes), 0))
+    if kind == "rms_norm":  # it has no bias, so its eps comes a place earlier
+        bias, eps = None, next(e for e in (eps, bias, 2**-23) if e is not None)
+    arrays, dims = _norm_arrays(weight, bias), range(-len(sizes), 0)
+    compute = Normalise(
+        list(arrays), 1e-5 if eps is None else eps, dims, dims, centred=kind != "rms_norm"
+    )
+    return ops.norm(kind, input, *arrays.values(), pooled=dims, compute=compute)
 
 
 FUNCTIONS["layer_norm"] = partial(_last_axes_norm, "layer_norm")
@@ -441,13 +495,28 @@ FUNCTIONS["rms_norm"] = partial(_last_axes_norm, "rms_norm")
 
 
 @rule("local_response_norm")
-def _local_response_norm(input: Tensor, *_: Any, **__: Any) -> Tensor:
-    return ops.mix("local_response_norm", input, [1])
+def _local_response_norm(
+    input: Tensor, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1
+) -> Tensor:
+    return ops.mix(
+        "local_response_norm",
+        input,
+        [1],
+        lambda x: local_response(x, size // 2, (size - 1) // 2, alpha, beta, k),
+    )
 
 
 @rule("normalize")
-def _normalize(input: Tensor, p: float = 2, dim: Any = 1, *_: Any, **__: Any) -> Tensor:
-    return ops.mix("normalize", input, wholes(dim))
+def _normalize(
+    input: Tensor, p: float = 2, dim: Any = 1, eps: float = 1e-12, *_: Any, **__: Any
+) -> Tensor:
+    dims = wholes(dim)
+    return ops.mix(
+        "normalize",
+        input,
+        dims,
+        lambda x: x / np.linalg.vector_norm(x, axis=dims, keepdims=True, ord=p).clip(eps),
+    )
 
 
 @rule("cosine_similarity")
@@ -463,7 +532,9 @@ def _attention(query: Tensor, key: Tensor, value: Tensor, *masks: Any, **more: A
             for x in (key, value)
         )
     mask = masks[0] if masks else more.get("attn_mask")
-    return ops.attention(query, key, value, mask=mask)
+    is_causal = more.get("is_causal") or any(masks[2:3])
+    scale = None if is_causal else more.get("scale") or max(query.shape[-1], 1) ** -0.5
+    return ops.attention(query, key, value, mask=mask, scale=scale)
 
 
 def multi_head(

@@ -123,7 +123,8 @@ class Tracing(TorchFunctionMode):
                 self._symbolic.add(id(real))
             else:
                 weights = (Weight(real.numel(), real.requires_grad),) if is_weight else ()
-                tensor = Tensor(shape, weights=weights, load=partial(_detached, real))
+                load = None if real.is_meta else partial(_detached, real)
+                tensor = Tensor(shape, weights=weights, load=load)
             self._known[id(real)] = real, Variable(tensor)
         return self._known[id(real)][1]
 
@@ -284,7 +285,8 @@ class Tracing(TorchFunctionMode):
 
 
 def _detached(real: torch.Tensor) -> torch.Tensor:
-    return real.detach()
+    """As NumPy can read it."""
+    return real.detach().to("cpu", torch.float32 if real.dtype == torch.bfloat16 else real.dtype)
 
 
 def _on_meta(real: torch.Tensor) -> torch.Tensor:

@@ -7,10 +7,21 @@ from math import prod
 from operator import mul
 from typing import Any
 
+import numpy as np
+
 from kernelwalk.core import limits
 from kernelwalk.core.plan import ceil_div
 from kernelwalk.networks import ops
-from kernelwalk.networks.graph import Along, Tensor, constant, current_graph, misfit, record
+from kernelwalk.networks.graph import (
+    Along,
+    Tensor,
+    constant,
+    current_graph,
+    followed_by,
+    misfit,
+    record,
+)
+from kernelwalk.networks.ops import functions
 from kernelwalk.networks.ops.shapes import broadcast, dim_of, shown, without
 from kernelwalk.networks.pytorch.table import (
     NoRuleError,
@@ -26,11 +37,16 @@ _KINDS = {"mul": "multiply", "sub": "subtract", "div": "divide", "truediv": "div
 
 
 @rule(
-    "contiguous clone detach to type_as cpu cuda float double half bfloat16 long int bool byte "
+    "contiguous clone detach to type_as cpu cuda float double half bfloat16 "
     "requires_grad pos positive data real"
 )
 def _same(input: Tensor, *_: Any, **__: Any) -> Tensor:
     return replace(input)
+
+
+@rule("long int bool byte")
+def _rounded(input: Tensor, *_: Any, **__: Any) -> Tensor:
+    return ops.places(input)
 
 
 @rule("type")
@@ -47,7 +63,12 @@ def _type(input: Tensor, dtype: Any = None, *_: Any, **__: Any) -> Tensor | str:
     "reciprocal logit nan_to_num isnan isinf isfinite invert logical_not angle tril triu"
 )
 def _activation(name: str, input: Tensor, *arguments: Any, **settings: Any) -> Tensor:
-    return ops.elementwise(name, operand(input), arguments=arguments, settings=settings)
+    settings.pop("inplace", None)
+    compute = None
+    if name in ("leaky_relu", "elu", "gelu", "hardtanh", "hardsigmoid", "softplus"):
+        given = [value for value in arguments if not isinstance(value, bool)]  # in place or not
+        compute = lambda x: getattr(functions, name)(x, *given, **settings)  # noqa: E731
+    return ops.elementwise(name, operand(input), compute=compute)
 
 
 @named_rule(
@@ -60,20 +81,39 @@ def _arithmetic(name: str, *operands: Any, **named: Any) -> Tensor:
         raise NoRuleError
     settings = ("alpha", "rounding_mode", "non_blocking")
     given = [*operands, *(value for key, value in named.items() if key not in settings)]
-    return ops.elementwise(_KINDS.get(name, name), *present(*given))
+    kind, tensors = _KINDS.get(name, name), present(*given)
+    if name in ("clamp", "clip"):
+        bounds = dict(zip(("min", "max"), operands[1:], strict=False)) | named
+        sides = [side for side, bound in bounds.items() if bound is not None]
+
+        def clamp(x: Any, *values: Any) -> Any:
+            own = dict(zip(sides, values, strict=False))
+            return functions.hardtanh(x, own.get("min"), own.get("max"))
+
+        return ops.elementwise(kind, *tensors, compute=clamp)
+    result = ops.elementwise(kind, *tensors)
+    if named.get("alpha", 1) != 1 or named.get("rounding_mode"):
+        return followed_by(result, None, f"{name} with alpha or rounding")
+    return result
 
 
-@rule(
+def _filled(name: str, shape: Sequence[int]) -> Tensor:
+    if not any(word in name for word in ("zero", "empty", "ones")):
+        return constant(shape)
+    return constant(shape, lambda: np.full(shape, float("ones" in name)))
+
+
+@named_rule(
     "zeros_like ones_like empty_like full_like rand_like randn_like zero fill normal uniform "
     "bernoulli"
 )
-def _like(input: Tensor, *_: Any, **__: Any) -> Tensor:
-    return Tensor(input.shape, input.channel_dim)
+def _like(name: str, input: Tensor, *_: Any, **__: Any) -> Tensor:
+    return replace(_filled(name, input.shape), channel_dim=input.channel_dim)
 
 
-@rule("new_zeros new_ones new_empty")
-def _new(_: Tensor, *sizes: Any, size: Any = None, **__: Any) -> Tensor:
-    return constant(wholes(*sizes) if size is None else wholes(size))
+@named_rule("new_zeros new_ones new_empty")
+def _new(name: str, _: Tensor, *sizes: Any, size: Any = None, **__: Any) -> Tensor:
+    return _filled(name, wholes(*sizes) if size is None else wholes(size))
 
 
 @rule("new_full")
@@ -121,7 +161,7 @@ def _extreme(
     if isinstance(other := more.get("other", dim), Tensor):
         return ops.elementwise(name, input, other)
     result = _reduce(name, input, dim, keepdim, **more)
-    return result if more.get("axis", dim) is None else Extremes((result, result))
+    return result if more.get("axis", dim) is None else Extremes((result, ops.places(result)))
 
 
 @named_rule("softmax log_softmax softmin cumsum cumprod")
@@ -186,8 +226,9 @@ def _matmul(input: Tensor, other: Tensor | None = None, mat2: Tensor | None = No
 
 
 @rule("addmm baddbmm")
-def _add_product(input: Tensor, a: Tensor, b: Tensor, **_: Any) -> Tensor:
-    return ops.elementwise("add", ops.matmul(a, b), input)
+def _add_product(input: Tensor, a: Tensor, b: Tensor, **factors: Any) -> Tensor:
+    result = ops.elementwise("add", ops.matmul(a, b), input)
+    return followed_by(result, None, "a scaled product") if factors else result
 
 
 @rule("einsum")
@@ -253,7 +294,15 @@ def _squeeze(input: Tensor, dim: Any = None, axis: Any = None) -> Tensor:
     gone = [n for n in dims if input.shape[n : n + 1] == (1,)]
     shape, moves, channel_dim = without(input, gone)
     reading = Along(dict.fromkeys(gone), moves)
-    return record("reshape", [input], shape, [reading], kind="squeeze", channel_dim=channel_dim)
+    return record(
+        "reshape",
+        [input],
+        shape,
+        [reading],
+        kind="squeeze",
+        channel_dim=channel_dim,
+        compute=functions.same,
+    )
 
 
 @rule("unsqueeze")

@@ -39,26 +39,11 @@ def traced(spec: NetworkFigureSpec, network: Analysis) -> tuple[int, int]:
         raise InputError("axis", message, {"axis": str(last_axis)})
     if spec.layer is None:
         return last_worth_tracing(network, axis), axis
-    names = ["input", *(node.name for node in network.nodes)]
-    names = names if spec.layer in names else ["input", *_short_names(network, spec.layer)]
-    if spec.layer not in names:
-        message = f"No layer that fits is named {quoted(spec.layer)}."
-        raise InputError("layer", f"{message} The last are {', '.join(names[-6:])}.", {"layer": ""})
-    index = names.index(spec.layer) - 1
+    index = network.index_of(spec.layer)
     if index != INPUT and not is_traceable(network.nodes[index]):
         message = f"It is not known which input cells {quoted(spec.layer)} reads."
         raise InputError("layer", message, {"layer": ""})
     return index, axis
-
-
-def _short_names(network: Analysis, wanted: str) -> list[str]:
-    """A layer in a module also answers to the end of its path, or to its class and number."""
-    return [
-        wanted
-        if wanted in (node.name.rpartition(".")[2], f"{node.node.scope.kind.lower()}_{number}")
-        else node.name
-        for number, node in enumerate(network.nodes, start=1)
-    ]
 
 
 def _middle(side: int, count: int) -> range:
