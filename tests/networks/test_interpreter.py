@@ -278,3 +278,9 @@ def test_a_model_that_was_left_half_built_is_refused():
 def test_an_input_that_the_model_rearranges_first(first, given, shape):
     source = NET.replace("Conv1d(1, width", "Conv2d(3, width").replace("Conv1d", "Conv2d")
     assert pasted(source.replace("a(x)", f"a({first})"), input=given).layers[-1].shape == shape
+
+
+def test_a_tensors_numbers_are_never_worked_out():
+    width = "int(torch.tensor([1.0]).repeat(10**9).sum().item())"
+    with pytest.raises(InputError, match="numbers"):
+        pasted(f"nn.Sequential(nn.Conv1d(1, {width}, 1))")

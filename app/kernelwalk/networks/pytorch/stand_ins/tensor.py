@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 from dataclasses import replace
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
 from kernelwalk.networks.graph import MisfitError, Tensor, Weight, constant, current_graph, weight
 from kernelwalk.networks.pasted.builtins import BUILTINS, nothing
@@ -47,6 +47,15 @@ CPU = Record.of(type="cpu", index=None)
 _COST_OF_AN_OP, _COST_OF_A_MISFIT = 12, 150
 _ARITHMETIC = {"add": ast.Add, "sub": ast.Sub, "mul": ast.Mult, "floordiv": ast.FloorDiv}
 _RESHAPES = ("squeeze", "unsqueeze", "transpose", "t")
+
+
+class _Numbers(NamedTuple):
+    """Those of a short list or a single number, which the code may ask for."""
+
+    numbers: Any
+
+    def __call__(self) -> Any:
+        return self.numbers
 
 
 def is_tensor(value: Any) -> bool:
@@ -100,6 +109,8 @@ def apply(rule: Rule, /, *args: Any, **kwargs: Any) -> Any:
 
 def _pasted(result: Any, is_traced: bool) -> Any:
     if isinstance(result, Tensor):
+        if result.load and not isinstance(result.load, _Numbers):
+            result = replace(result, load=None)  # working them out would be on no budget
         return stand_in(result if is_traced else replace(result, node=None))
     if not isinstance(result, tuple):
         return result
@@ -164,7 +175,9 @@ def _numbers(x: Instance) -> Any:
 
 
 def _with_numbers(numbers: Any) -> Instance:
-    return stand_in(constant([len(numbers)] if isinstance(numbers, list) else [], lambda: numbers))
+    return stand_in(
+        constant([len(numbers)] if isinstance(numbers, list) else [], _Numbers(numbers))
+    )
 
 
 def _of_numbers(name: str, x: Any, *key: Any) -> Instance | None:
