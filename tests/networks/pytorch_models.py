@@ -123,6 +123,7 @@ LOCAL = {
         ),
         (2, 64),
     ),
+    "windows by hand": (module("", "return F.pad(x, (2, 0)).unfold(2, 4, 2).amax(-1)"), (1, 60)),
     "written in place": (
         module(
             "a = nn.Conv1d(1, 1, 5, padding=2)",

@@ -222,3 +222,10 @@ def test_several_inputs(front_end):
     )
     network = read(front_end, source.replace("self, x", "self, x, t"), (1, 8, 8), other_inputs="5")
     assert (network.layers[-1].shape, network.layers[-1].receptive_field) == ([1, 2, 6, 6], [3, 3])
+
+
+def test_indices_are_no_problem_and_a_mask_is_refused():
+    picked = module("", "return x[0, 0, x.argmax(2)]")
+    assert read("live", picked, (1, 8)).layers[-1].shape == [1, 1]
+    with pytest.raises(InputError, match="depends on"):
+        read("live", module("", "return x[x > 0]"), (1, 8))

@@ -105,11 +105,14 @@ def _on_meta(x: torch.Tensor) -> torch.Tensor:
     return nn.Parameter(twin, x.requires_grad) if isinstance(x, nn.Parameter) else twin
 
 
-def _as_misfit(error: Exception, graph: Graph, x: Tensor) -> MisfitError:
+def _as_misfit(error: Exception, graph: Graph, x: Tensor) -> Exception:
     """The model's own checks, such as an assertion on the input's size."""
     graph.line = users_line([*walk_tb(error.__traceback__)][::-1]) or graph.line
     last = graph.nodes[-1].output if graph.nodes else x
     message = " ".join(str(error).split())[:300].rstrip(".")
+    *_, (innermost, _) = walk_tb(error.__traceback__)
+    if innermost.f_globals.get("__name__", "").startswith("kernelwalk."):  # not the model's fault
+        return InputError("model", f"Line {graph.line} cannot be traced: {message}.")
     return misfit("call", [last], f"PyTorch raises {type(error).__name__}: {message}")
 
 

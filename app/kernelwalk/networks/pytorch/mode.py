@@ -36,6 +36,11 @@ _MAKERS = words("zeros ones empty full rand randn randint arange linspace eye")
 _PRODUCTS = words("linear matmul mm bmm einsum conv1d conv2d conv3d")
 PLAIN = frozenset({bool, int, float, str, type(None)})
 """Asking PyTorch whether something is a tensor is slow, and these are not."""
+_DTYPES = {
+    **dict.fromkeys(words("eq ne lt le gt ge bool any all isnan isinf isfinite"), torch.bool),
+    **dict.fromkeys(words("argmax argmin long int"), torch.long),
+    **dict.fromkeys(words("float half double truediv div"), torch.float),
+}
 _META = torch.device("meta")
 _SMALL = 2**20
 """Cells of a constant that is really made, since a model may cache it where we cannot see."""
@@ -138,7 +143,7 @@ class Tracing(TorchFunctionMode):
         name = function.name
         if name in _ABOUT_SHAPE:
             return func(*args, **kwargs)
-        if name in ("device", "is_meta", "is_cpu") and args[0].is_meta:
+        if name in ("device", "is_meta", "is_cpu") and args and getattr(args[0], "is_meta", False):
             return func(torch.empty(0))
         given = list(tensors_in((args, kwargs) if kwargs else args))
         if not any(map(self._is_symbolic, given)) and self._can_run(function, given, kwargs):
@@ -201,7 +206,9 @@ class Tracing(TorchFunctionMode):
                     args, kwargs = numbers
                     return self._trace(func, function, args, kwargs, list(tensors_in(numbers)))
             else:
-                return self._wrapped(result, name, given[0])
+                return self._wrapped(
+                    result, name, given[0], _dtype(name, given, (*args, *kwargs.values()))
+                )
         return self._without_rule(func, name, (args, kwargs), (ours, named), inputs)
 
     def _with_numbers(self, args: Any, kwargs: Any) -> Any:
@@ -218,14 +225,12 @@ class Tracing(TorchFunctionMode):
         rest, named = _mapped(number, torch.Tensor, (args[1:], kwargs))
         return ((*args[:1], *rest), named) if found else None
 
-    def _wrapped(self, result: Any, name: str, first: torch.Tensor) -> Any:
-        dtype = first.dtype if first.is_floating_point() else None
-
-        def wrap(tensor: Tensor) -> torch.Tensor:
+    def _wrapped(self, result: Any, name: str, first: torch.Tensor, dtype: torch.dtype) -> Any:
+        def wrap(tensor: Tensor, dtype: torch.dtype = dtype) -> torch.Tensor:
             return self.stand_in(self._variable(first).derived(tensor, name), dtype)
 
         if isinstance(result, tensors.Extremes):
-            return torch.return_types.max([wrap(tensor) for tensor in result])
+            return torch.return_types.max([wrap(result[0]), wrap(result[1], torch.long)])
         return _mapped(wrap, Tensor, result)
 
     def _without_rule(
@@ -244,7 +249,7 @@ class Tracing(TorchFunctionMode):
             if not is_traced:
                 result = self._replay(func, *ours)
             elif isinstance(error, NotImplementedError) or "meta" in str(error).lower():
-                raise self._needs_values(name) from None
+                raise self._needs_values() from None
             else:
                 reason = " ".join(str(error).split())[:300].rstrip(".")
                 raise misfit(plain_name(name), inputs, f"PyTorch raises: {reason}") from None
@@ -267,7 +272,7 @@ class Tracing(TorchFunctionMode):
     def _values(self, tensor: Tensor) -> torch.Tensor:
         values = torch.as_tensor(tensor.load()) if tensor.load else None
         if values is None or values.is_meta:
-            raise self._needs_values("a tensor's numbers")
+            raise self._needs_values()
         return values
 
     def _replay(self, func: Any, args: Any, kwargs: Any) -> Any:
@@ -275,13 +280,24 @@ class Tracing(TorchFunctionMode):
         result = func(*args, **kwargs)
         return args[0] if result is None else result
 
-    def _needs_values(self, what: str) -> InputError:
+    def _needs_values(self) -> InputError:
         place = f"Line {self.graph.line}" if self.graph.line else "The model"
         return InputError(
             "model",
-            f"{place}, in {self.graph.scope.path or 'forward'}, depends on {what}, and a trace has "
-            "only shapes. Give the part of the model that comes before it.",
+            f"{place}, in {self.graph.scope.path or 'forward'}, depends on a tensor's numbers, and "
+            "a trace has only shapes. Give the part that comes before, such as its backbone.",
         )
+
+
+def _dtype(name: str, given: list[torch.Tensor], arguments: tuple[Any, ...]) -> torch.dtype:
+    """Right enough to tell an index or a mask from numbers."""
+    name = plain_name(name)
+    if name in _DTYPES:
+        return _DTYPES[name]
+    if name in ("to", "type", "type_as"):
+        wanted = (getattr(argument, "dtype", argument) for argument in arguments[1:])
+        return next((dtype for dtype in wanted if isinstance(dtype, torch.dtype)), given[0].dtype)
+    return next((x.dtype for x in given if x.is_floating_point()), given[0].dtype)
 
 
 def _detached(real: torch.Tensor) -> torch.Tensor:

@@ -32,6 +32,7 @@ from kernelwalk.networks.pytorch.table import (
     whole,
     wholes,
 )
+from kernelwalk.networks.stencils import Stencil
 
 _KINDS = {"mul": "multiply", "sub": "subtract", "div": "divide", "truediv": "divide"}
 
@@ -403,12 +404,25 @@ def _chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
 
 
 @rule("tensor_split")
-def _tensor_split(input: Tensor, indices_or_sections: Any, dim: int = 0) -> tuple[Tensor, ...]:
-    size, given = input.shape[dim_of("split", input, whole(dim))], indices_or_sections
+def _tensor_split(input: Tensor, *parts: Any, dim: int = 0, **named: Any) -> tuple[Tensor, ...]:
+    given, dim = (*parts, *named.values(), dim)[:2]
+    size = input.shape[dim_of("split", input, whole(dim))]
     if isinstance(given, list | tuple):
         return _split(input, [b - a for a, b in pairwise([0, *wholes(given), size])], dim)
     limits.LAYERS.check(count := whole(given), "source")
     return _split(input, [size // count + (n < size % count) for n in range(count)], dim)
+
+
+@rule("unfold")
+def _windows(input: Tensor, dimension: int, size: int, step: int) -> Tensor:
+    """Each window's cells go into a new last dimension."""
+    dim, (size, step) = dim_of("unfold", input, whole(dimension)), wholes(size, step)
+    if not 0 < size <= input.shape[dim] or step < 1:
+        raise misfit("unfold", [input], f"it takes {size:,} cells at a time from {shown(input)}")
+    shape = [*input.shape, size]
+    shape[dim] = (shape[dim] - size) // step + 1
+    reads = Stencil(1, step, lambda j: range(j * step, j * step + size))
+    return record("unfold", [input], shape, [Along({dim: reads})])
 
 
 @rule("unbind")

@@ -2,9 +2,9 @@
 
 import ast
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from math import ceil
-from typing import Any, NamedTuple
+from typing import Any
 
 from kernelwalk.networks.graph import MisfitError, Tensor, Weight, constant, current_graph, weight
 from kernelwalk.networks.pasted.builtins import BUILTINS, nothing
@@ -49,7 +49,8 @@ _ARITHMETIC = {"add": ast.Add, "sub": ast.Sub, "mul": ast.Mult, "floordiv": ast.
 _RESHAPES = ("squeeze", "unsqueeze", "transpose", "t")
 
 
-class _Numbers(NamedTuple):
+@dataclass
+class _Numbers:
     """Those of a short list or a single number, which the code may ask for."""
 
     numbers: Any
