@@ -40,7 +40,7 @@ def changed(links: Sequence[Link], index: int, changes: Mapping[str, str]) -> La
         fields["from"] = [unquote(name) for name in fields["from"].split(",")]
     if (op := fields["op"]) != layers[index].op and op in FIELDS_OF:
         kept = {k: v for k, v in fields.items() if v and k in FIELDS_OF[op]}
-        if op in ("pad", "crop") and isinstance(layers[index].padding, str):
+        if op in ("pad", "crop") and kept.get("padding", "0")[0].isalpha():
             kept.pop("padding", None)
         if op.endswith("pool"):
             kept.pop("out_channels", None)

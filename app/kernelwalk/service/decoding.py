@@ -17,6 +17,7 @@ from kernelwalk.spec.base import as_name, quoted
 UPLOAD_TYPE = "application/octet-stream"
 _ONNX = b"\x08"
 _CHECKBOXES = ("topics",)
+_NEVER_SHOWN = ("packed", "model")
 _ONE_PACKET = 1400
 _COMPRESSED_ALREADY = ("image/gif", "image/png")
 
@@ -68,7 +69,8 @@ def _page_fields(query: str, body: bytes | None) -> dict[str, Any]:
     change = dict(_pairs(fields.pop("apply", "")))
     # A page shows a refused text again in its box, so its length is bounded here.
     for name, text in (*fields.items(), *change.items()):
-        limits.PASTED_TEXT.check(len(text), quoted(name)[1:-1])
+        limit = limits.UNPACKED if name in _NEVER_SHOWN else limits.PASTED_TEXT
+        limit.check(len(text), quoted(name)[1:-1])
     return {**fields, "apply": change} if change else fields
 
 

@@ -13,11 +13,12 @@ from kernelwalk.figures.thumbnail import thumbnail as thumbnail_svg
 from kernelwalk.hosting import base_of, is_static, page_path
 from kernelwalk.service import links
 from kernelwalk.service.explorer.page import Explorer
-from kernelwalk.service.explorer.state import FILE_OPTIONS, STORED_DEFAULT
+from kernelwalk.service.explorer.state import STORED_DEFAULT
 from kernelwalk.service.exports import shared_fields
 from kernelwalk.service.links import Fields, query_of
 from kernelwalk.service.messages import Reply, Request, failure, json_reply
 from kernelwalk.service.network.page import NetworkPage
+from kernelwalk.service.page import FILE_OPTIONS
 from kernelwalk.service.updates import PageRequest
 from kernelwalk.spec.base import as_name
 from kernelwalk.spec.sizes import whole_number

@@ -10,6 +10,9 @@ from kernelwalk.hosting import base_of
 from kernelwalk.service.links import Fields
 from kernelwalk.service.messages import Cost
 
+FILE_OPTIONS = {"adjust", "width", "every", "caption", "step", "pin", "aspect", "background", "only"}
+"""For a file or an embed. A page has its own stage and player."""
+
 
 class Page:
     name: ClassVar[str]
@@ -26,7 +29,7 @@ class Page:
     error: InputError | None = None
     """Why there is no figure."""
     refusal: str = ""
-    """Why the last change was not made."""
+    """What to say about the last change, such as why it was not made."""
 
     def __init__(self, fields: Fields) -> None:
         """Takes any fields at all, and sets `error` where they make nothing to show."""

@@ -13,6 +13,7 @@ from kernelwalk.service import cells, embedding, exports, practice, updates
 from kernelwalk.service.api import API_ROUTES
 from kernelwalk.service.explorer.page import Explorer
 from kernelwalk.service.messages import Cost, Reply, Request, Route, failure, refusal
+from kernelwalk.service.network import page as network
 from kernelwalk.service.network.page import NetworkPage
 from kernelwalk.service.page import Element, Page
 from kernelwalk.service.updates import PLACE, PageRequest
@@ -73,7 +74,7 @@ def _page_routes(kind: type[Page]) -> dict[str, Route]:
 ROUTES: dict[str, Route] = {
     **{f"api/v1/{name}": route for name, route in API_ROUTES.items()},
     "": _page_route(Explorer, updates.whole, *PLACE),
-    "network": _page_route(NetworkPage, updates.whole, *PLACE),
+    "network": _page_route(NetworkPage, network.whole, *PLACE),
     **{kind.path: _page_route(kind, practice.whole) for kind in practice.PAGES},
     **{
         path: route

@@ -10,7 +10,7 @@ from kernelwalk.core.plan import Op, Plan
 from kernelwalk.figures.options import FigureSpec
 from kernelwalk.figures.views.catalogue import VIEWS, views_for
 from kernelwalk.service.links import Fields
-from kernelwalk.service.page import Page
+from kernelwalk.service.page import FILE_OPTIONS, Page
 from kernelwalk.spec.base import as_name
 from kernelwalk.spec.layer import IDLE_FIELDS, LayerSpec
 from kernelwalk.spec.resolve import resolve
@@ -32,18 +32,6 @@ _PAGE_ONLY = {
 }
 """Part of the state, but no concern of the figure's."""
 _LOOK = {"op", "view", "labels", "shading", "theme", "fps"}
-FILE_OPTIONS = {
-    "adjust",
-    "width",
-    "every",
-    "caption",
-    "step",
-    "pin",
-    "aspect",
-    "background",
-    "only",
-}
-"""For a file or an embed. The explorer has its own stage and player."""
 _KNOWN = FigureSpec.known - FILE_OPTIONS | _PAGE_ONLY
 
 

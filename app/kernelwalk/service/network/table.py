@@ -1,12 +1,14 @@
 """The rows of the network page's table, and the boxes that edit one of them."""
 
+from collections.abc import Iterator
 from typing import NamedTuple, get_args
 
-from kernelwalk.core.plan import PaddingMode, times
+from kernelwalk.core.plan import PaddingMode
 from kernelwalk.networks.editing import editable_fields
 from kernelwalk.networks.layer import FIELDS_OF, NetworkOp
 from kernelwalk.networks.links import Link
 from kernelwalk.networks.report import LayerReport, NetworkReport
+from kernelwalk.networks.table import Row, Table
 from kernelwalk.service.network.state import NetworkState
 
 _YES_OR_NO = ("", "true", "false")
@@ -24,15 +26,16 @@ _ORDER = (
 _DEFAULTS = {"from": "the layer before", "dilation": "1", "padding": "0", "groups": "1"}
 
 
-class TableRow(NamedTuple):
-    name: str
-    label: str
-    layer: LayerReport | None
+class PageRow(NamedTuple):
+    row: Row
+    level: int = 0
+    number: int | None = None
+    """From 0. None for a module."""
+    layer: LayerReport | None = None
     """None from the layer that fails onwards."""
-    figures: list[str]
-    """Output, parameters, multiply-adds, field and jump."""
-    role: str
-    """`fails`, `cause` or nothing."""
+    is_open: bool = False
+    toggled: str | None = None
+    """For a module that folds: `open` after a click on it."""
 
 
 class FieldBox(NamedTuple):
@@ -42,36 +45,43 @@ class FieldBox(NamedTuple):
     choices: tuple[str, ...]
 
 
-def _per_axis(numbers: list[int] | list[int | float]) -> str:
-    texts = [f"{n:,}" if isinstance(n, int) and n < 10**12 else f"{n:.4g}" for n in numbers]
-    return texts[0] if len(set(texts)) == 1 else " × ".join(texts)
+def _fitting_rows(state: NetworkState, answer: NetworkReport, table: Table) -> Iterator[PageRow]:
+    """A module stays open while it holds the layer being edited or the cause of a problem."""
+    index_of = {layer.name: index for index, layer in enumerate(answer.layers)}
+    opened = [name for name in state.fields.get("open", "").split(",") if name]
+    edited = (
+        state.links[index].name if state.links and (index := state.open_layer) is not None else ""
+    )
+    depth = table.depth_at_a_glance
+
+    def rows(items: list[Row], level: int) -> Iterator[PageRow]:
+        for row in items:
+            if not row.inside:
+                index = index_of.get(row.name, len(answer.layers))
+                yield PageRow(row, level, index, (*answer.layers[index : index + 1], None)[0])
+                continue
+            stays = level + 1 < depth or bool(row.role) or f"{edited}.".startswith(f"{row.name}.")
+            others = [name for name in opened if name != row.name]
+            toggled = ",".join(others if row.name in opened else [*others, row.name])
+            is_open = stays or row.name in opened
+            yield PageRow(row, level, is_open=is_open, toggled=None if stays else toggled)
+            if is_open:
+                yield from rows(row.inside, level + 1)
+
+    return rows(table.rows, 0)
 
 
-def _figures(layer: LayerReport) -> list[str]:
-    costs = [f"{n:,}" if n else "" for n in (layer.parameters, layer.multiply_adds)]
-    shape = times([layer.out_channels, *layer.output])
-    return [shape, *costs, _per_axis(layer.receptive_field or []), _per_axis(layer.jump or [])]
-
-
-def table_rows(state: NetworkState, answer: NetworkReport | None) -> list[TableRow]:
-    roles: dict[int | str | None, str] = {}
-    if answer and answer.problem:
-        roles = {answer.problem.cause: "cause", answer.problem.layer: "fails"}
-    elif state.error and state.error.where[0] == "layers":
-        roles = dict.fromkeys(state.error.where[1:2], "fails")
-    if answer and state.graph and not state.graph.links:  # code that has no text form
-        rows = [
-            TableRow(layer.name, layer.label, layer, _figures(layer), roles.get(index, ""))
-            for index, layer in enumerate(answer.layers)
-        ]
-        return rows + [TableRow(p.name, "", None, [], "fails") for p in [answer.problem] if p]
-    rows = []
-    for index, link in enumerate(state.graph.links if state.graph else ()):
-        layer = answer.layers[index] if answer and index < len(answer.layers) else None
-        label = layer.label if layer else link.layer.op.replace("_", " ")
-        label += f" ← {', '.join(link.layer.sources)}" if link.layer.sources else ""
-        figures = _figures(layer) if layer else []
-        rows.append(TableRow(link.name, label, layer, figures, roles.get(index, "")))
+def page_rows(
+    state: NetworkState, answer: NetworkReport | None, table: Table | None
+) -> list[PageRow]:
+    """The layers past a fault have no numbers, but can still be edited."""
+    rows = list(_fitting_rows(state, answer, table)) if answer and table else []
+    first = len(answer.layers) + bool(answer.problem) if answer else 0
+    for index, link in list(enumerate(state.links or ()))[first:]:
+        role = "fails" if state.error and state.error.where[:2] == ("layers", index) else ""
+        rows.append(
+            PageRow(Row(link.name, link.layer.op.replace("_", " "), [], [], role), 0, index)
+        )
     return rows
 
 
@@ -82,10 +92,9 @@ def boxes(state: NetworkState, link: Link) -> list[FieldBox]:
     defaults = _DEFAULTS | {"name": link.name, "stride": "its kernel" if pool else "1"}
     found = []
     for name in dict.fromkeys([*(name for name in _ORDER if name in usual), *given]):
-        value, choices = (
-            state.fields.get(f"set_{name}", given.get(name, "")),
-            _CHOICES.get(name, ()),
-        )
-        choices += (value,) if choices and value not in choices else ()
+        value = state.fields.get(f"set_{name}", given.get(name, ""))
+        choices = _CHOICES.get(name, ())
+        if choices and value not in choices:
+            choices += (value,)
         found.append(FieldBox(name, value, defaults.get(name, ""), choices))
     return found
