@@ -7,13 +7,25 @@ import { copy, say } from "./modules/toast.js";
 import { home } from "./modules/transport.js";
 
 const PICTURE_SIDE = 128;
+const LARGEST_TABLE = 2.5e6;
 const TALLEST_STICKY = 340;
 /** @type {File | undefined} */
 let picture;
 
+/** The service reads it, whatever its encoding. @param {File} file */
+function useTable(file) {
+  if (file.size > LARGEST_TABLE) return say(`${file.name} is past the page's limit of 2.5 MB.`);
+  const reader = new FileReader();
+  reader.onload = () => session.apply({ file: `${reader.result}`.replace(/.*,/, ""), file_name: file.name });
+  reader.readAsDataURL(file);
+}
+
 async function usePicture() {
-  picture = form.picture.files[0] ?? picture;
+  /** @type {File | undefined} */
+  const file = form.picture.files[0];
   form.picture.value = ""; // so that choosing the same file again is a change too
+  if (file && /\.(csv|tsv|txt|npy)$/i.test(file.name)) return useTable(file);
+  picture = file ?? picture;
   if (!picture) return;
   const values = await pictureValues(picture, PICTURE_SIDE, form["in-colour"].checked);
   if (values) session.apply({ picture: JSON.stringify(values) });

@@ -1,6 +1,9 @@
+import io
 import json
+from base64 import b64encode
 from urllib.parse import parse_qsl
 
+import numpy as np
 import pytest
 
 from kernelwalk.service.explorer.examples import EXAMPLES
@@ -160,3 +163,24 @@ def test_an_own_kernel_waits_while_the_layer_is_a_pool():
 def test_a_change_of_rank_keeps_the_last_axes(rank, size):
     state = after("input=7x5&kernel=3x2&padding=0:1x1", f"rank={rank}")
     assert (state.plan.input, state.plan.kernel[-1], state.plan.axes[-1].before) == (size, 2, 1)
+
+
+def saved(save, array):
+    file = io.BytesIO()
+    save(file, array)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "shape"),
+    [
+        ("excel.txt", "1,5\t2\t3\r\n4\t5\t6\r\n".encode("utf-16"), (2, 3)),
+        ("a.npy", saved(np.save, np.eye(4)), (4, 4)),
+        ("large.txt", saved(np.savetxt, np.eye(224)), (224, 224)),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_file_of_numbers_becomes_the_input(name, data, shape):
+    change = {"file": b64encode(data).decode(), "file_name": name}
+    page = Explorer.changed({"input": "9x9", "kernel": "2"}, change)
+    assert (page.plan.input, page.spec.x.shape) == (shape, shape)

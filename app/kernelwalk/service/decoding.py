@@ -17,7 +17,7 @@ from kernelwalk.spec.base import as_name, quoted
 UPLOAD_TYPE = "application/octet-stream"
 _ONNX = b"\x08"
 _CHECKBOXES = ("topics",)
-_NEVER_SHOWN = ("packed", "model")
+_NEVER_SHOWN = ("packed", "model", "weighted_model", "file")
 _ONE_PACKET = 1400
 _COMPRESSED_ALREADY = ("image/gif", "image/png")
 

@@ -1,5 +1,6 @@
 """What the explorer's buttons and boxes do. Each action gives the fields that it changes."""
 
+from base64 import b64decode
 from contextlib import suppress
 from math import prod
 from urllib.parse import parse_qsl
@@ -10,6 +11,7 @@ from kernelwalk.service.explorer.state import VALUES, LayerState, is_own, op_of,
 from kernelwalk.service.links import Fields, query_of
 from kernelwalk.spec.ambiguity import ambiguity, channels_reading
 from kernelwalk.spec.arrays import as_array, compact_text
+from kernelwalk.spec.files import decode, read_file
 from kernelwalk.spec.layer import field_text
 from kernelwalk.spec.pasted import read_number
 from kernelwalk.spec.sizes import parse_padding, parse_sizes, sizes_text, whole_number
@@ -197,6 +199,18 @@ def _with_picture(before: LayerState, values: str) -> Fields:
     return change | look | {"x": values, "w": kernel, "input": sizes_text(shape[1:], False)}
 
 
+def _with_file(name: str, content: str) -> Fields:
+    """A short text goes into its box as it is, so that the user sees what was read."""
+    try:
+        data = b64decode(content)
+    except ValueError:
+        raise InputError("x", f"{name} did not arrive whole.") from None
+    if len(data) <= LONGEST_SHOWN and not name.lower().endswith(".npy"):
+        return {"x": decode(data, "x")}
+    values = read_file("x", name, data).value
+    return {"x": values if isinstance(values, str) else compact_text(values)}
+
+
 def can_restore(state: LayerState, name: str) -> bool:
     return name not in LayerState(applied(state, {"restore": name})).set_aside
 
@@ -206,6 +220,8 @@ def applied(before: LayerState, action: Fields) -> Fields:
     fields = dict(before.fields)
     if "reading" in action:
         action = _with_reading(before, action["reading"])
+    elif "file" in action:
+        action = _with_file(action.get("file_name", "The file"), action["file"])
     elif "input" in action:
         action = action | _with_input(before, action["input"])
     if "op" in action:
