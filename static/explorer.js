@@ -16,7 +16,8 @@ let picture;
 function useTable(file) {
   if (file.size > LARGEST_TABLE) return say(`${file.name} is past the page's limit of 2.5 MB.`);
   const reader = new FileReader();
-  reader.onload = () => session.apply({ file: `${reader.result}`.replace(/.*,/, ""), file_name: file.name });
+  reader.onload = () =>
+    session.apply({ file: `${reader.result}`.replace(/.*,/, ""), file_name: file.name });
   reader.readAsDataURL(file);
 }
 

@@ -42,7 +42,10 @@ for (const type of ["dragover", "dragleave", "drop"]) {
     if (!dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
     form.classList.toggle("dropping", type === "dragover");
-    if (type === "drop") openFile([...dataTransfer.files].find(({ name }) => /\.onnx$/i.test(name)) ?? dataTransfer.files[0]);
+    if (type === "drop")
+      openFile(
+        [...dataTransfer.files].find(({ name }) => /\.onnx$/i.test(name)) ?? dataTransfer.files[0],
+      );
   });
 }
 

@@ -73,6 +73,7 @@ export const session = startSession({
     if (scene)
       figure.show(scene, source, action.opens ? readAddress().place : moved ? {} : undefined);
     else figure.fail(message ?? "");
+    if (scene) figure.style.setProperty("--scene-height", `${scene.height}px`);
     for (const control of document.querySelectorAll(".needs-figure")) {
       control.toggleAttribute("inert", !scene);
     }

@@ -145,7 +145,7 @@ def test_editing_one_cell_keeps_the_others():
     assert after("input=2x2&kernel=1&x=count", "cell=x:2:-0,5").fields["x"] == "1,2;-0.5,4"
 
 
-@pytest.mark.parametrize(("typed", "why"), [("five", "“five”"), ("1,000", "1.000 or 1000")])
+@pytest.mark.parametrize(("typed", "why"), [("five", "“five”"), ("1,000", "decimals or thousands")])
 def test_a_cell_that_cannot_be_read_leaves_the_layer_as_it_was(typed, why):
     state = after("input=2x2&kernel=1&x=count", f"cell=x:2:{typed}")
     assert (state.fields["x"], state.plan.output) == ("count", (2, 2))

@@ -84,8 +84,8 @@ def test_code_outlives_an_edit_of_its_layers():
 
 def test_a_module_unfolds_and_folds():
     reader = Reader("network", {"preset": "resnet50"})
-    assert "layer2.1.conv2" not in reader.html.text
+    assert "layer2.1.conv2" not in reader.update["regions"]["layers"]
     reader.press(button(reader, "layer2.1"))
-    assert "layer2.1.conv2" in reader.html.text
+    assert "layer2.1.conv2" in reader.update["regions"]["layers"]
     reader.press(button(reader, "layer2.1"))
-    assert "layer2.1.conv2" not in reader.html.text
+    assert "layer2.1.conv2" not in reader.update["regions"]["layers"]

@@ -10,7 +10,17 @@ from kernelwalk.hosting import base_of
 from kernelwalk.service.links import Fields
 from kernelwalk.service.messages import Cost
 
-FILE_OPTIONS = {"adjust", "width", "every", "caption", "step", "pin", "aspect", "background", "only"}
+FILE_OPTIONS = {
+    "adjust",
+    "width",
+    "every",
+    "caption",
+    "step",
+    "pin",
+    "aspect",
+    "background",
+    "only",
+}
 """For a file or an embed. A page has its own stage and player."""
 
 

@@ -71,7 +71,7 @@ def _with_model(state: NetworkState, definition: Fields) -> Fields:
     error = read(definition).error
     if error and error.where[:1] in (("source",), ("model",), ()):
         raise error
-    return without(state.fields, *_OF_ONE_NETWORK, "paste", "earlier_code") | definition
+    return without(state.fields, *_OF_ONE_NETWORK, "paste", "text", "earlier_code") | definition
 
 
 def _with_code(state: NetworkState, source: str) -> Fields:
@@ -79,7 +79,7 @@ def _with_code(state: NetworkState, source: str) -> Fields:
     old, new = set(state.fields.get("source", "").splitlines()), set(source.splitlines())
     edited = definition_of(state.fields) | {"source": source}
     if old and 2 * len(old & new) >= len(old) - 1 and not read(edited).error:
-        return without(state.fields, "paste") | edited
+        return without(state.fields, "paste", "text") | edited
     return _with_model(state, {"source": source})
 
 
@@ -125,7 +125,7 @@ def with_drafts(state: NetworkState) -> tuple[Fields, dict[str, str]]:
         fields = without(fields, "paste")
     elif paste:
         try:
-            fields = _with_code(NetworkState(fields), paste)
+            fields, refusals = _with_code(NetworkState(fields), paste), {}
         except InputError as error:
             refusals["paste"] = error.message
     if fields.keys() & SETS:

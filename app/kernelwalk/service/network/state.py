@@ -4,7 +4,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from kernelwalk.core.errors import InputError
-from kernelwalk.figures.views.network.catalogue import NETWORK_VIEWS
 from kernelwalk.figures.views.network.field import traced
 from kernelwalk.figures.views.network.options import NetworkFigureSpec
 from kernelwalk.networks.analysis import Analysis, analyse
@@ -20,7 +19,7 @@ from kernelwalk.service.page import FILE_OPTIONS, Page
 SETS = {f"set_{name}": name for name in NetworkLayer.known}
 """The boxes of the layer that is being edited, and their fields."""
 LOOK = NetworkFigureSpec.known - NetworkSpec.known - FILE_OPTIONS
-_PAGE_ONLY = {"edit", "before_op", "paste", "text", "earlier_code", "file_name", "open", *SETS}
+_PAGE_ONLY = {"edit", "before_op", "paste", "text", "earlier_code", "file_name", *SETS}
 _KNOWN = NetworkSpec.known | LOOK | _PAGE_ONLY
 OPENING: Fields = {
     "input": "32x32",
@@ -79,7 +78,7 @@ class NetworkState(Page):
             # Without scripts the text box stands in for `layers`, so that the URL holds it once.
             text = ";".join(lines_of(fields.pop("text", "")))
             fields = fields | {"layers": text} if text else OPENING | fields
-        traces = fields.keys() & {"layer", "axis"} or "architecture" not in NETWORK_VIEWS
+        traces = fields.keys() & {"layer", "axis"}
         fields.setdefault("view", "field" if traces else "architecture")
         self.fields = fields
         given, self.network, self.links, self.error = read(fields)
