@@ -2,10 +2,17 @@
 import { session } from "./modules/figure-page.js";
 import { form } from "./modules/form.js";
 import { modelField } from "./modules/onnx.js";
+import { digitPad } from "./modules/pad.js";
+import { pictureValues } from "./modules/picture.js";
 import "./modules/sharing.js";
 import { say } from "./modules/toast.js";
 
 const LONGEST_CODE = 20e6;
+/** With its weights, a larger file would not fit in a link. */
+const LARGEST_WITH_WEIGHTS = 700e3;
+const PICTURE_SIDE = 192;
+/** The ONNX file that is on show, while this page still has it. @type {File | undefined} */
+let modelFile;
 
 /** A notebook's code cells, or any other file's text. @param {File} file */
 async function codeOf(file) {
@@ -23,6 +30,7 @@ async function openFile(file) {
   if (!file) return;
   try {
     if (/\.(py|ipynb|txt)$/i.test(file.name)) return session.apply({ paste: await codeOf(file) });
+    modelFile = file;
     session.apply({ model: await modelField(file), file_name: file.name });
   } catch (error) {
     const { message } = /** @type {Error} */ (error);
@@ -30,10 +38,33 @@ async function openFile(file) {
   }
 }
 
+/** @param {File | undefined} file */
+async function usePicture(file) {
+  const values = file && (await pictureValues(file, PICTURE_SIDE, true));
+  if (values) session.apply({ picture: JSON.stringify(values) });
+  else if (file) say(`${file.name} is not a picture that this browser can read.`);
+}
+
+async function sendWeights() {
+  if (modelFile?.name !== session.fields.file_name) say("Open the file again first.");
+  else if (modelFile.size > LARGEST_WITH_WEIGHTS) {
+    const command = `kernelwalk figure --model ${modelFile.name} --view maps -o maps.png`;
+    say(`The page takes the weights of files up to 700 kB. For this one, run: ${command}`);
+  } else session.apply({ weighted_model: await modelField(modelFile, true) });
+}
+
+const showDrawing = digitPad(/** @type {HTMLElement} */ (form.querySelector(".pad")), (fields) => session.set(fields));
+const followDrawing = () => showDrawing(/** @type {Fields} */ ({ ...document.getElementById("toolbar")?.dataset }));
+form.addEventListener("settled", followDrawing);
+followDrawing();
+
+form.addEventListener("click", ({ target }) => {
+  if (/** @type {HTMLElement} */ (target).id === "send-weights") sendWeights();
+});
 form.addEventListener("change", ({ target }) => {
   const input = /** @type {HTMLInputElement} */ (target);
-  if (input.id !== "model-file") return;
-  openFile(input.files?.[0]);
+  if (input.type !== "file") return;
+  (input.id === "picture" ? usePicture : openFile)(input.files?.[0]);
   input.value = ""; // so that choosing the same file again is a change too
 });
 for (const type of ["dragover", "dragleave", "drop"]) {

@@ -172,8 +172,8 @@ export async function withoutWeights(file) {
  * A network's `model` field for this file: the above, in gzip and then in Base64.
  * @param {File} file
  */
-export async function modelField(file) {
-  const stream = new Blob([await withoutWeights(file)]).stream();
+export async function modelField(file, withWeights = false) {
+  const stream = (withWeights ? file : new Blob([await withoutWeights(file)])).stream();
   const packed = await new Response(
     stream.pipeThrough(new CompressionStream("gzip")),
   ).arrayBuffer();

@@ -3,7 +3,9 @@
 import re
 from html import unescape
 
+import numpy as np
 import pytest
+from onnx import helper, numpy_helper
 from playwright.sync_api import expect
 
 SMALL, LARGE = "conv kernel=3 padding=same", "conv kernel=5 padding=same"
@@ -164,3 +166,34 @@ def test_accessible_and_no_wider_than_the_screen(visit, axe, scheme, width):
     expect(page.locator(".caption")).to_contain_text("does not fit")
     assert axe(page) == {}
     assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+def test_a_drawn_digit_is_read_and_survives_a_reload(visit):
+    page = visit("/network")
+    page.get_by_role("button", name="Digits").click()
+    box = page.locator(".pad svg").bounding_box()
+    page.mouse.move(box["x"] + 0.2 * box["width"], box["y"] + 0.2 * box["height"])
+    page.mouse.down()
+    for x, y in ((0.8, 0.2), (0.4, 0.9)):
+        page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=8)
+    page.mouse.up()
+    page.wait_for_url(re.compile("strokes="))
+    for _ in range(2):
+        expect(page.locator(".player .stage")).to_have_attribute("aria-label", re.compile(r"is 7\b"))
+        expect(page.locator(".pad path")).to_have_attribute("d", re.compile("^M20,20"))
+        page.reload()
+
+
+def test_an_onnx_file_opens_and_its_weights_go_only_when_asked(visit, tmp_path):
+    weights = numpy_helper.from_array(np.arange(36, dtype="f4").reshape(4, 1, 3, 3), "w")
+    ends = [helper.make_tensor_value_info(n, 1, s) for n, s in (("x", [1, 1, 8, 8]), ("y", None))]
+    graph = helper.make_graph([helper.make_node("Conv", ["x", "w"], ["y"])], "g", ends[:1], ends[1:], [weights])
+    (file := tmp_path / "small.onnx").write_bytes(helper.make_model(graph).SerializeToString())
+    page = visit("/network")
+    page.set_input_files("#model-file", file)
+    expect(page.locator("#layers-title")).to_contain_text("small.onnx")
+    expect(page.locator("#parameters")).to_have_text("36")
+    page.get_by_role("button", name="Maps").click()
+    expect(page.locator(".message")).to_contain_text("weights")
+    page.click("#send-weights")
+    expect(page.locator(".message")).to_be_hidden()

@@ -24,14 +24,21 @@ from kernelwalk.service.network.state import (
     read,
     tidy,
 )
+from kernelwalk.spec.arrays import as_array, compact_text
 from kernelwalk.spec.sizes import sizes_text
 
+_INPUTS = ("x", "digit", "strokes")
 _OF_THE_EDITOR = ("edit", "before_op", *SETS)
-_OF_ONE_NETWORK = (*NetworkSpec.known, *_OF_THE_EDITOR, "layer", "axis", "open", "file_name")
+_OF_ONE_NETWORK = (*NetworkSpec.known, *_OF_THE_EDITOR, "layer", "axis", "open", "file_name", "with_weights", *_INPUTS)
 
 
 def without(fields: Fields, *names: str) -> Fields:
     return {name: text for name, text in fields.items() if name not in names}
+
+
+def _first_view(fields: Fields) -> Fields:
+    """Another network comes without weights, and so without maps."""
+    return without(fields, "view") if fields.get("view") == "maps" else fields
 
 
 def _with_layers(state: NetworkState, text: str) -> Fields:
@@ -71,7 +78,8 @@ def _with_model(state: NetworkState, definition: Fields) -> Fields:
     error = read(definition).error
     if error and error.where[:1] in (("source",), ("model",), ()):
         raise error
-    return without(state.fields, *_OF_ONE_NETWORK, "paste", "text", "earlier_code") | definition
+    kept = without(state.fields, *_OF_ONE_NETWORK, "paste", "text", "earlier_code")
+    return _first_view(kept) | definition
 
 
 def _with_code(state: NetworkState, source: str) -> Fields:
@@ -179,7 +187,11 @@ def applied(state: NetworkState, action: Fields) -> tuple[Fields, str]:
     fields = state.fields
     if action.get("preset"):
         kept = {name: fields[name] for name in fields.keys() & {"theme", "view"}}
-        return kept | action, ""
+        return _first_view(kept) | action | ({"view": "maps"} if action["preset"] == "digits" else {}), ""
+    if "picture" in action:
+        return without(fields, *_INPUTS) | {"x": compact_text(as_array(action["picture"], "x"))}, ""
+    if "weighted_model" in action:
+        return fields | {"model": action["weighted_model"], "with_weights": "1"}, ""
     if action.get("model"):
         try:
             model = _with_model(state, {"model": action["model"]})
