@@ -1,11 +1,13 @@
 """Whole commands, against the time that Python takes to load numpy and pydantic."""
 
+import compileall
 import subprocess
 import sys
 import tempfile
 from functools import partial
 from random import Random
 
+import kernelwalk
 from benchmarks.measuring import layer, show, typical
 
 
@@ -13,6 +15,8 @@ def run(rng: Random) -> None:
     def flags(side: int) -> list[str]:
         return [f"--{name}={value}" for name, value in layer(rng, side // 2, side).items()]
 
+    # pip does this on installing, but a checkout may hold no bytecode.
+    compileall.compile_dir(kernelwalk.__path__[0], quiet=1)
     with tempfile.TemporaryDirectory() as folder:
 
         def timed(*arguments: str) -> float:
@@ -29,4 +33,4 @@ def run(rng: Random) -> None:
             "figure as PNG, up to 512×512": ["figure", *flags(512), "-o", "a.png"],
             "network, ResNet-50": ["network", "--preset", "resnet50"],
         }.items():
-            show(work, timed("-m", "kernelwalk", *arguments), start)
+            show(work, timed("-m", "kernelwalk", *arguments), start, 1.5 if "shape" in work else 0)

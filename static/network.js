@@ -53,8 +53,11 @@ async function sendWeights() {
   } else session.apply({ weighted_model: await modelField(modelFile, true) });
 }
 
-const showDrawing = digitPad(/** @type {HTMLElement} */ (form.querySelector(".pad")), (fields) => session.set(fields));
-const followDrawing = () => showDrawing(/** @type {Fields} */ ({ ...document.getElementById("toolbar")?.dataset }));
+const showDrawing = digitPad(/** @type {HTMLElement} */ (form.querySelector(".pad")), (fields) =>
+  session.set(fields),
+);
+const followDrawing = () =>
+  showDrawing(/** @type {Fields} */ ({ ...document.getElementById("toolbar")?.dataset }));
 form.addEventListener("settled", followDrawing);
 followDrawing();
 

@@ -179,7 +179,9 @@ def test_a_drawn_digit_is_read_and_survives_a_reload(visit):
     page.mouse.up()
     page.wait_for_url(re.compile("strokes="))
     for _ in range(2):
-        expect(page.locator(".player .stage")).to_have_attribute("aria-label", re.compile(r"is 7\b"))
+        expect(page.locator(".player .stage")).to_have_attribute(
+            "aria-label", re.compile(r"is 7\b")
+        )
         expect(page.locator(".pad path")).to_have_attribute("d", re.compile("^M20,20"))
         page.reload()
 
@@ -187,7 +189,9 @@ def test_a_drawn_digit_is_read_and_survives_a_reload(visit):
 def test_an_onnx_file_opens_and_its_weights_go_only_when_asked(visit, tmp_path):
     weights = numpy_helper.from_array(np.arange(36, dtype="f4").reshape(4, 1, 3, 3), "w")
     ends = [helper.make_tensor_value_info(n, 1, s) for n, s in (("x", [1, 1, 8, 8]), ("y", None))]
-    graph = helper.make_graph([helper.make_node("Conv", ["x", "w"], ["y"])], "g", ends[:1], ends[1:], [weights])
+    graph = helper.make_graph(
+        [helper.make_node("Conv", ["x", "w"], ["y"])], "g", ends[:1], ends[1:], [weights]
+    )
     (file := tmp_path / "small.onnx").write_bytes(helper.make_model(graph).SerializeToString())
     page = visit("/network")
     page.set_input_files("#model-file", file)

@@ -20,3 +20,7 @@ class InputError(ValueError):
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         """So that it can come back from another process."""
         return type(self), (self.where, self.message, self.fix)
+
+
+class FileError(InputError):
+    """Its message begins with the file's name."""

@@ -10,7 +10,7 @@ import charset_normalizer
 import numpy as np
 
 from kernelwalk.core import limits
-from kernelwalk.core.errors import InputError
+from kernelwalk.core.errors import FileError, InputError
 from kernelwalk.core.plan import Sizes, times
 from kernelwalk.core.windows import Floats
 from kernelwalk.spec.ambiguity import settled_table
@@ -34,10 +34,6 @@ _PICTURE_SUFFIXES = {
 }
 _SIGNATURES = {b"\x93NUMPY": ".npy", b"\x89PNG": ".png", b"\xff\xd8\xff": ".jpg"}
 _ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
-
-
-class FileError(InputError):
-    """Its message begins with the file's name."""
 
 
 class FileValue(NamedTuple):

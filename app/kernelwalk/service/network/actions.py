@@ -29,7 +29,16 @@ from kernelwalk.spec.sizes import sizes_text
 
 _INPUTS = ("x", "digit", "strokes")
 _OF_THE_EDITOR = ("edit", "before_op", *SETS)
-_OF_ONE_NETWORK = (*NetworkSpec.known, *_OF_THE_EDITOR, "layer", "axis", "open", "file_name", "with_weights", *_INPUTS)
+_OF_ONE_NETWORK = (
+    *NetworkSpec.known,
+    *_OF_THE_EDITOR,
+    "layer",
+    "axis",
+    "open",
+    "file_name",
+    "with_weights",
+    *_INPUTS,
+)
 
 
 def without(fields: Fields, *names: str) -> Fields:
@@ -187,7 +196,9 @@ def applied(state: NetworkState, action: Fields) -> tuple[Fields, str]:
     fields = state.fields
     if action.get("preset"):
         kept = {name: fields[name] for name in fields.keys() & {"theme", "view"}}
-        return _first_view(kept) | action | ({"view": "maps"} if action["preset"] == "digits" else {}), ""
+        return _first_view(kept) | action | (
+            {"view": "maps"} if action["preset"] == "digits" else {}
+        ), ""
     if "picture" in action:
         return without(fields, *_INPUTS) | {"x": compact_text(as_array(action["picture"], "x"))}, ""
     if "weighted_model" in action:

@@ -19,7 +19,16 @@ from kernelwalk.service.page import FILE_OPTIONS, Page
 SETS = {f"set_{name}": name for name in NetworkLayer.known}
 """The boxes of the layer that is being edited, and their fields."""
 LOOK = NetworkFigureSpec.known - NetworkSpec.known - FILE_OPTIONS
-_PAGE_ONLY = {"edit", "before_op", "paste", "text", "earlier_code", "file_name", "with_weights", *SETS}
+_PAGE_ONLY = {
+    "edit",
+    "before_op",
+    "paste",
+    "text",
+    "earlier_code",
+    "file_name",
+    "with_weights",
+    *SETS,
+}
 _KNOWN = NetworkSpec.known | LOOK | _PAGE_ONLY
 OPENING: Fields = {
     "input": "32x32",
