@@ -2,7 +2,10 @@
 
 import io
 import random
+import re
 import tracemalloc
+from html import unescape
+from urllib.parse import parse_qsl
 
 import numpy as np
 import pytest
@@ -13,6 +16,8 @@ from captions import evaluated, plain
 from kernelwalk.figures.export import export
 from kernelwalk.figures.subjects import parse_figure, scene_of
 from kernelwalk.figures.views.catalogue import views_for
+from kernelwalk.networks.presets import PRESETS
+from kernelwalk.service.routes import handle
 from kernelwalk.spec.layer import LayerSpec
 from kernelwalk.spec.resolve import resolve
 from kernelwalk.spec.tensors import lazy_tensors
@@ -51,6 +56,17 @@ def test_a_real_layer_draws_in_every_view_and_in_little_memory(name):
         tracemalloc.stop()
         assert peak < (8e6 if figure.targets[0].rise else 150e6), view
         assert len(figure.tour or range(figure.steps)) <= 150
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_every_explore_link_of_a_preset_draws(preset):
+    page = handle("network", {"preset": preset}).body.decode()
+    links = set(re.findall(r'\?([^"]*)" aria-label="Explore', page))
+    assert links
+    for link in links:
+        figure = scene(dict(parse_qsl(unescape(link))))
+        assert figure.backdrop.over
+        assert re.search(" [=≈] ", figure.step(figure.poster).caption)
 
 
 @pytest.mark.parametrize("view", ["oblique", "flat"])
@@ -101,3 +117,11 @@ def test_the_filtered_picture_is_saved_alone_a_pixel_to_a_cell(channels):
     }
     image = Image.open(io.BytesIO(export(parse_figure(layer | {"only": "output"}), "png")))
     assert (np.asarray(image) == np.moveaxis(x[:, :, 1:], 0, 2)).all()
+
+
+def test_a_sharpened_picture_keeps_its_tones():
+    x = np.full((40, 40), 40.0)
+    x[:, 20:] = 200
+    spec = parse_figure({"x": x, "w": "sharpen", "only": "output"})
+    row = np.asarray(Image.open(io.BytesIO(export(spec, "png"))))[5, :, 0]
+    assert row[17:21].tolist() == [40, 0, 255, 200]

@@ -23,6 +23,8 @@ SNAPSHOTS = {
     "oblique-transposed": "op=conv_transpose&input=3x3&kernel=3&stride=2&padding=1&step=7",
     "oblique-channels": "input=4x4&kernel=2&in_channels=2&out_channels=2&bias=true&step=12",
     "oblique-3d": "input=3x3x3&kernel=2x2x2&step=5",
+    "oblique-depthwise": "input=9x9&kernel=3&in_channels=12&out_channels=12&groups=12&step=70",
+    "oblique-slide": "input=16x16&kernel=5&in_channels=3&out_channels=4&aspect=16:9&step=350",
     "oblique-pool": "op=avg_pool&input=5x5&kernel=2&ceil_mode=true&width=360&step=8",
     "flat": "input=6x6&kernel=3&dilation=2&labels=symbols&view=flat&step=1",
     "flat-channels": "input=4x4&kernel=3&in_channels=2&out_channels=2&view=flat&step=5",

@@ -27,6 +27,14 @@ def _palette(ramp: str, signed: bool, top: int) -> Bytes:
     return np.array([*shades, _ABSENT_INK][:256]).round().astype(np.uint8)
 
 
+def _are_tones(values: Floats, low: float, high: float) -> bool:
+    """Whether these are a picture's own, 0 to 255, though sharpening may have overshot at edges."""
+    if high <= 64 or (low >= 0 and high <= 255):
+        return bool(high > 64)
+    few = values.ravel()[:: values.size // 5000 + 1]
+    return bool(np.median(few) > 16 and np.mean((few >= 0) & (few <= 255)) > 0.8)
+
+
 @quietly
 def shade(values: Floats, ramp: str, absent: Bools | None = None) -> list[Bitmap]:
     """An image of each plane, on one scale. The ramp `rgb` makes one image of three planes."""
@@ -38,8 +46,8 @@ def shade(values: Floats, ramp: str, absent: Bools | None = None) -> list[Bitmap
     signed = bool(low < 0) and ramp not in ("grey", "rgb")
     if signed:
         low, high = -max(-low, high), max(-low, high)
-    elif ramp in ("grey", "rgb") and low >= 0 and 64 < high <= 255:
-        low, high = 0, 255  # these are a picture's own tones
+    elif ramp in ("grey", "rgb") and _are_tones(shown, low, high):
+        low, high, values = 0, 255, values.clip(0, 255)
     elif ramp in ("grey", "rgb") and low < 0 < high:  # a few strong edges must not dim the rest
         high = float(np.quantile(abs(shown.ravel()[:: shown.size // 5000 + 1]), 0.99)) or high
         low, values = -high, values.clip(-high, high)

@@ -13,6 +13,8 @@ from kernelwalk.figures.painting import paint
 from kernelwalk.figures.scene import Backdrop, Item, Mark, Point, Text
 
 FULL_WIDTH, NARROWEST = 720, 320
+_STAGE, _FOR_DIGITS = 428, 52
+"""The height of the stage on a small laptop, and how much more is worth having digits."""
 TITLE = 24
 """The height of a title's line."""
 _MARGIN, _TITLE_SIZE, _NOTE_SIZE, _NOTE_LINE = 12, 15, 13, 17
@@ -230,7 +232,7 @@ class Page(NamedTuple):
         """For the figure alone. Without an aspect it may grow, if that pays."""
         if self.aspect:
             return max(self.width / self.aspect - self.caption_height, 160)
-        return min(480, self.width + 60)
+        return min(_STAGE, self.width + 60)
 
 
 def _best(
@@ -304,21 +306,25 @@ def fit(
     note: str = "",
     largest: int = 56,
     ample: float = 28,
-    grows: bool = True,
+    legible: float = LEGIBLE,
 ) -> Layout:
-    """The best of some arrangements, with a note beneath it."""
+    """The best of some arrangements, with a note. Below the `legible` scale it may grow taller."""
     arrangements, room = list(boxes), page.width - 2 * _MARGIN
     lines = lettering.wrap(note, _NOTE_SIZE, room) if note else []
     tallest = page.height - 2 * _MARGIN - _footer(lines if page.aspect else lines[:2])
     ample = math.inf if page.aspect else ample
     best, scale = _best(arrangements, (room, tallest), largest, ample)
-    # Where titles and kernels take most of the height, a little more of it helps a lot. A phone
-    # scrolls, so there any height is worth having digits.
-    while grows and scale < LEGIBLE and tallest < 4000:
+    if scale < legible and not page.aspect:  # a phone scrolls, so there digits are worth more
+        extra = tallest if page.narrow else _FOR_DIGITS
+        for share in (0.25, 0.5, 0.75, 1) if page.narrow else (1,):
+            taller = _best(arrangements, (room, tallest + share * extra), largest, legible)
+            if taller[1] >= legible:
+                return Layout(*taller, page, note)
+    # Where titles and kernels take most of the height, a little more of it helps a lot.
+    while scale < min(legible, LEGIBLE) and tallest < 4000:
         tallest *= 1.3
         taller = _best(arrangements, (room, tallest), largest, ample)
-        brings_digits = page.narrow and not page.aspect and taller[1] >= LEGIBLE
-        if taller[1] < 1.7 * scale and not brings_digits:
+        if taller[1] < 1.7 * scale:
             break
         best, scale = taller
     if not scale:  # titles alone are wider than the page, which then has to grow

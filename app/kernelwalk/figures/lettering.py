@@ -60,11 +60,11 @@ def shortened(text: str, size: float, room: float) -> str:
 
 
 def wrap(text: str, size: float, room: float) -> list[str]:
-    """Break at spaces, but not inside a size. Each line starts in the last one's ink."""
+    """Break at spaces, not inside a size or before a result. A line starts in the last one's ink."""
     if width(text, size) <= room:
         return [text]
     lines, used, ink = [""], 0.0, ""
-    for word in re.split("(?<!×) (?!×)", text):
+    for word in re.split("(?<![×=≈]) (?!×)", text):
         needed = width(word + " ", size)
         if lines[-1] and used + needed > room:
             ink = (_INK.findall(lines[-1]) or [""])[-1]

@@ -8,7 +8,7 @@ import numpy as np
 from kernelwalk.core.plan import times
 from kernelwalk.figures import beams
 from kernelwalk.figures.grid import Cells
-from kernelwalk.figures.grid_spec import GridSpec
+from kernelwalk.figures.grid_spec import LEGIBLE, GridSpec
 from kernelwalk.figures.layout import Apart, Column, Crown, LayoutBox, Panel, Row, Sign, Space, fit
 from kernelwalk.figures.scene import Item, Mark, Overlay, Scene, Text
 from kernelwalk.figures.views.shared import grids, legend, pointing, timeline
@@ -40,9 +40,10 @@ class Walk:
         self.table = self.index.weight_table(self.plan.windows_flip)
         for shown in self._choices():
             boxes, largest = self._arrangements(shown), 56 if oblique else 46
-            layout = fit(
-                boxes, context.page, self._note(shown), largest, grows="partials" not in shown
+            legible = (
+                0 if "partials" in shown else 28 if oblique and shown["input"].labels else LEGIBLE
             )
+            layout = fit(boxes, context.page, self._note(shown), largest, legible=legible)
             spare = _PARTIALS_COST if "partials" in shown else 0
             if not shown["input"].labels or shown["input"].is_labelled(layout.scale - spare):
                 break

@@ -112,6 +112,7 @@ class VolumeView:
     def _at_input(self, flat: int) -> Overlay:
         index, current, marks = self.index, self.filters[-1], self._bank(None)
         channel, *position = unravel(flat, (self.plan.in_channels, *index.padded_shape))
+        sliced = self.poster
         (cell,) = self.input.cells(_one(channel), *map(_one, position))
         if (source := index.source(flat)) is None:
             shown = Overlay([], [], pointing.filler(index, flat))
@@ -122,6 +123,10 @@ class VolumeView:
             if all(fed) and (seen := [f for f in self.filters if f in readers]):
                 current, hull = seen[-1], (range(some[0], some[-1] + 1) for some in fed)
                 marks += self.output.cells(current, *hull).solid("kernel")
+                sliced = current  # the slices show the first output that it feeds
+                for some, size in zip(fed, index.output, strict=True):
+                    sliced = sliced * size + some[0]
+        marks += fill_slices(self.context, self.sheet, sliced)
         stack = self.output.up_to(current, None)
         return shown._replace(above=[cell.faces("input-picked"), *stack, *marks])
 
