@@ -14,8 +14,6 @@ from kernelwalk.figures.theme import DASH, STYLES, rgb
 from kernelwalk.figures.writers.animation import POINTS_PER_PIXEL, Animation
 
 _MATHS = {
-    "×": r"\times",
-    "−": "-",
     "·": r"\cdot",
     "→": r"\rightarrow",
     "←": r"\leftarrow",
@@ -36,6 +34,9 @@ _ESCAPES = (
     {letter: f"${{{maths}}}$" for letter, maths in _MATHS.items()}
     | {letter: "\\" + letter for letter in "#$%&_"}
     | {
+        # TeX's own signs are half as wide again as those that the layout allowed for.
+        "−": r"\textendash{}",
+        "×": r"\scalebox{0.7}[0.85]{${\times}$}",
         "^": r"\^{}",
         "~": r"\~{}",
         '"': "''",
