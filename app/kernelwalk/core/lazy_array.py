@@ -53,7 +53,7 @@ class LazyArray:
         return flat
 
 
-class Stored(LazyArray):
+class StoredArray(LazyArray):
     """The user's own numbers, or a view that repeats them."""
 
     def __init__(self, array: Floats) -> None:
@@ -65,7 +65,7 @@ class Stored(LazyArray):
         return np.ascontiguousarray(self._array) if 0 in self._array.strides else self._array
 
 
-class Part(LazyArray):
+class ArrayPart(LazyArray):
     """The outer product of some cells on each axis of another array, in any order."""
 
     def __init__(self, array: LazyArray, *picks: Picks) -> None:

@@ -8,7 +8,7 @@ from math import prod
 import numpy as np
 
 from kernelwalk.core import windows
-from kernelwalk.core.lazy_array import LazyArray, Part, Picks
+from kernelwalk.core.lazy_array import ArrayPart, LazyArray, Picks
 from kernelwalk.core.padded import PaddedAxis
 from kernelwalk.core.plan import Axis, Plan
 from kernelwalk.core.values import Tensors, quietly
@@ -55,10 +55,10 @@ class LazyTensors:
             old, axes=tuple(axes), in_channels=len(ins), out_channels=len(outs), groups=len(groups)
         )
         pairs = (ins, filters) if plan.transposed else (outs, channels)
-        x = Part(self.x, ins, *map(range, plan.input))
-        w = self.w and Part(self.w, *pairs, *map(range, plan.kernel))
-        dy = Part(self.dy, outs, *map(range, plan.output))
-        return LazyTensors(plan, x, w, self.bias and Part(self.bias, outs), dy)
+        x = ArrayPart(self.x, ins, *map(range, plan.input))
+        w = self.w and ArrayPart(self.w, *pairs, *map(range, plan.kernel))
+        dy = ArrayPart(self.dy, outs, *map(range, plan.output))
+        return LazyTensors(plan, x, w, self.bias and ArrayPart(self.bias, outs), dy)
 
     def padded(self, channels: Picks, cells: Sequence[Picks]) -> Floats:
         """Some cells of x as the windows meet it: padded, and with any inserted zeros."""

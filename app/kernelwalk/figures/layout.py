@@ -214,7 +214,7 @@ class Column(Row):
     along = 1
 
 
-class Page(NamedTuple):
+class FigurePage(NamedTuple):
     width: int
     aspect: float | None = None
     captioned: bool = False
@@ -263,7 +263,7 @@ class Layout(NamedTuple):
 
     box: LayoutBox
     scale: float
-    page: Page
+    page: FigurePage
     note: str
 
     def _sheet_width(self, width: float, height: float) -> int:
@@ -302,7 +302,7 @@ def _about_digits(sheet: Sheet) -> str:
 
 def fit(
     boxes: Iterable[LayoutBox],
-    page: Page,
+    page: FigurePage,
     note: str = "",
     largest: int = 56,
     ample: float = 28,

@@ -60,7 +60,7 @@ def shortened(text: str, size: float, room: float) -> str:
 
 
 def wrap(text: str, size: float, room: float) -> list[str]:
-    """Break at spaces, not inside a size or before a result. A line starts in the last one's ink."""
+    """Break at spaces, not in a size or before a result. A line starts in the last one's ink."""
     if width(text, size) <= room:
         return [text]
     lines, used, ink = [""], 0.0, ""

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
 from kernelwalk.core import limits
-from kernelwalk.figures.layout import FULL_WIDTH, NARROWEST, Page
+from kernelwalk.figures.layout import FULL_WIDTH, NARROWEST, FigurePage
 from kernelwalk.figures.theme import Theme
 from kernelwalk.spec.arrays import Values
 from kernelwalk.spec.base import Name, Spec
@@ -95,8 +95,8 @@ class Look(Spec):
         )
 
     @property
-    def page(self) -> Page:
-        return Page(self.layout_width, self.ratio, self.caption is not False)
+    def page(self) -> FigurePage:
+        return FigurePage(self.layout_width, self.ratio, self.caption is not False)
 
 
 class FigureSpec(Look, LayerSpec):

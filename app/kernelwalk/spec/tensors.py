@@ -7,7 +7,7 @@ import numpy as np
 
 from kernelwalk.core import limits, samples
 from kernelwalk.core.errors import InputError
-from kernelwalk.core.lazy_array import LazyArray, Pattern, Stored
+from kernelwalk.core.lazy_array import LazyArray, Pattern, StoredArray
 from kernelwalk.core.lazy_tensors import LazyTensors
 from kernelwalk.core.plan import Plan, Sizes, times
 from kernelwalk.core.values import Tensors
@@ -131,12 +131,12 @@ def _channels_first(
     values: Floats | str | None, shape: Sizes, field: str, default: Pattern
 ) -> LazyArray:
     if isinstance(values, np.ndarray):
-        return Stored(shaped(_along_length(values, shape[1:]), shape, field, "channels first"))
+        return StoredArray(shaped(_along_length(values, shape[1:]), shape, field, "channels first"))
     return LazyArray(shape, samples.NAMED_INPUTS[values] if values else default)
 
 
 def _repeated(values: Floats, shape: Sizes) -> LazyArray:
-    return Stored(values if values.shape == shape else np.broadcast_to(values, shape))
+    return StoredArray(values if values.shape == shape else np.broadcast_to(values, shape))
 
 
 def lazy_tensors(spec: LayerSpec, plan: Plan, dy: Floats | str | None = None) -> LazyTensors:

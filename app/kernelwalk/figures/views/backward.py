@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from kernelwalk.core import matrix
-from kernelwalk.core.lazy_array import Stored
+from kernelwalk.core.lazy_array import StoredArray
 from kernelwalk.figures import lettering
 from kernelwalk.figures.grid import Grid
 from kernelwalk.figures.grid_spec import MOST_TILES
@@ -57,7 +57,8 @@ class Backward:
         if context.numbers.w:
             w_grid = grids.kernel(context, self.table, context.numbers.w)
             dw_grid = grids.widened(
-                grids.kernel(context, self.table, Stored(tensors.readable("dw")), "d"), RUNNING_EMS
+                grids.kernel(context, self.table, StoredArray(tensors.readable("dw")), "d"),
+                RUNNING_EMS,
             )
             w = grids.kernel_panel(context, w_grid, "w", plan.windows_flip)
             dw = grids.kernel_panel(

@@ -7,7 +7,7 @@ from math import prod
 import numpy as np
 
 from kernelwalk.core import matrix, windows
-from kernelwalk.core.lazy_array import Stored
+from kernelwalk.core.lazy_array import StoredArray
 from kernelwalk.core.plan import Axis, times, uncropped_output
 from kernelwalk.core.values import Tensors
 from kernelwalk.figures import beams, lettering
@@ -115,7 +115,7 @@ class Stamps:
             grids.panel(context, *part) for part in zip(shown, names, sizes, strict=False)
         )
         kernel = grids.kernel_panel(
-            context, grids.kernel(context, self.table, Stored(self.w)), "Kernel", plan.flip
+            context, grids.kernel(context, self.table, StoredArray(self.w)), "Kernel", plan.flip
         )
         if plan.rank == 1:
             canvas, *result = (replace(panel, title_below=True) for panel in sums)

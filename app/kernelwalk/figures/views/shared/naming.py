@@ -7,7 +7,7 @@ from string import ascii_lowercase
 
 import numpy as np
 
-from kernelwalk.core.lazy_array import Part
+from kernelwalk.core.lazy_array import ArrayPart
 from kernelwalk.core.lazy_tensors import LazyTensors
 from kernelwalk.core.matrix import Sparse, subscript, weight_symbol
 from kernelwalk.core.plan import Plan, Sizes, times
@@ -68,7 +68,7 @@ class Names:
 
     def in_matrix(self, matrix: Sparse) -> list[str]:
         """The symbol of each entry."""
-        if isinstance(w := self.numbers.w, Part):
+        if isinstance(w := self.numbers.w, ArrayPart):
             matrix = replace(
                 matrix, terms=np.array([w.origin(n) for n in matrix.terms.tolist()], np.int64)
             )

@@ -4,7 +4,7 @@ from kernelwalk.core.notes import counted
 from kernelwalk.core.plan import Plan, times
 from kernelwalk.figures import lettering
 from kernelwalk.figures.blocks import Block
-from kernelwalk.figures.layout import TITLE, Page, Sheet, title, title_width
+from kernelwalk.figures.layout import TITLE, FigurePage, Sheet, title, title_width
 from kernelwalk.figures.scene import Item, Point, Pointer, Target, Text
 from kernelwalk.figures.views.volume.stage import LABEL_SIZE, on_block, thickness
 
@@ -19,7 +19,7 @@ def _detail(plan: Plan, channels: int) -> str:
 
 
 class Bank:
-    def __init__(self, plan: Plan, filters: range, page: Page, upright: bool) -> None:
+    def __init__(self, plan: Plan, filters: range, page: FigurePage, upright: bool) -> None:
         self.filters, self.upright = filters, upright
         self.anchor = "upright bank" if upright else "lying bank"
         channels, count = len(plan.channels_read_by(0)), plan.out_channels

@@ -9,13 +9,13 @@ from kernelwalk.figures.blocks import FACES, Block, Span, at_least, divisions, s
 from kernelwalk.figures.scene import Item
 from kernelwalk.figures.views.shared.context import ViewContext
 from kernelwalk.figures.views.shared.layer_index import spread
-from kernelwalk.figures.views.volume.stage import CELLS_SHOW, Ruler, Stage, on_block
+from kernelwalk.figures.views.volume.stage import CELLS_SHOW, Ruler, Staging, on_block
 
 _MOST_RODS, _MOST_TILES, _PICTURE_SIDE = 27, 400, 224
 
 
 class InputBlocks:
-    def __init__(self, context: ViewContext, stage: Stage) -> None:
+    def __init__(self, context: ViewContext, stage: Staging) -> None:
         self.context, self.plan, self.stage = context, context.plan, stage
         self.rulers, self.is_3d = stage.rulers, context.plan.rank == 3
         along, down, back = (ruler.cells for ruler in stage.rulers)

@@ -10,7 +10,7 @@ from kernelwalk.figures.scene import Item
 from kernelwalk.figures.views.shared.context import ViewContext
 from kernelwalk.figures.views.shared.layer_index import sample_side, spread
 from kernelwalk.figures.views.volume.bank import numbers
-from kernelwalk.figures.views.volume.stage import THINNEST, Stage, on_block
+from kernelwalk.figures.views.volume.stage import THINNEST, Staging, on_block
 
 _PICTURE_SIDE, _MOST_RULES = 112, 120
 
@@ -20,7 +20,7 @@ def _finished(block: Block, counts: tuple[int, int, int]) -> list[Item]:
 
 
 class OutputStack:
-    def __init__(self, context: ViewContext, stage: Stage, as_pictures: bool) -> None:
+    def __init__(self, context: ViewContext, stage: Staging, as_pictures: bool) -> None:
         self.context, self.plan, self.stage = context, context.plan, stage
         self.counts = on_block(self.plan.rank, context.index.output)
         self.left = (stage.earlier or next(iter(stage.maps.values()))).x

@@ -81,7 +81,7 @@ class Ruler(NamedTuple):
         )
 
 
-class Stage(NamedTuple):
+class Staging(NamedTuple):
     rulers: list[Ruler]
     inputs: dict[int, Block]
     """By first channel, without padding: one for all channels, or in 3-D one for each shown."""
@@ -129,7 +129,7 @@ class Volumes:
         blocks = len(self.channels) + len(self.filters)
         return [min(along, 2.4 * side / blocks / cells[0]), down, back]
 
-    def stage(self, scale: float, x: float = 0, y: float = 0) -> Stage:
+    def stage(self, scale: float, x: float = 0, y: float = 0) -> Staging:
         plan, side = self.plan, max(scale, 2) * _SIDE
         cell_sizes = self._cell_sizes(side)
         rulers = list(map(Ruler.of, self.axes, cell_sizes))
@@ -162,7 +162,7 @@ class Volumes:
         one = Block(start, top, sizes[0] if self.is_3d else min(channel, side / 16), *sizes[1:])
         earlier, maps, later = self._stack(one, channel, side / 30)
         width = max((later or maps[self.filters[-1]]).right, start + room[1]) - x
-        return Stage(rulers, inputs, maps, earlier, later, width, tall + 46)
+        return Staging(rulers, inputs, maps, earlier, later, width, tall + 46)
 
     def _stack(
         self, one: Block, channel: float, gap: float
