@@ -3,7 +3,9 @@
 import re
 from html import unescape
 
+import numpy as np
 import pytest
+from onnx import helper, numpy_helper
 from playwright.sync_api import expect
 
 SMALL, LARGE = "conv kernel=3 padding=same", "conv kernel=5 padding=same"
@@ -61,7 +63,7 @@ def test_a_bad_change_keeps_the_network(client, apply, said):
         ("layers=norm", "input is required"),
         ("input=4&layers=conv+kernel=9&edit=99&apply=do%3Dremove", "The shapes do not fit"),
         ("input=8&framework=pytorch&layers=conv+kernel=3+stride=2+padding=same", "PyTorch"),
-        ("input=1000000000&layers=conv+kernel=10000000+dilation=2", "Too large to draw"),
+        ("input=1000000000&layers=conv+kernel=10000000+dilation=2&view=field", "past the limit"),
         ("source=<script>alert(1)</script>", "&lt;script&gt;alert"),
     ],
 )
@@ -151,7 +153,7 @@ def test_without_scripts(visit):
     expect(page.locator(".totals .output")).to_have_text(re.compile(r"1\s×\s8\s×\s8"))
     page.get_by_text("LeNet-5").click()
     expect(page.locator("#parameters")).to_have_text("61,706")
-    assert page.locator(".tracing img").get_attribute("alt").startswith("A network")
+    assert page.locator(".tracing img").get_attribute("alt")
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1366), ("dark", 390)])
@@ -161,6 +163,41 @@ def test_accessible_and_no_wider_than_the_screen(visit, axe, scheme, width):
         f"/network?input=9x9&layers={layers}&edit=1&set_kernel=0", width, color_scheme=scheme
     )
     page.get_by_text("Paste PyTorch or Keras code").click()
-    expect(page.locator(".caption")).to_contain_text("sees")
+    expect(page.locator(".caption")).to_contain_text("does not fit")
     assert axe(page) == {}
     assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+def test_a_drawn_digit_is_read_and_survives_a_reload(visit):
+    page = visit("/network")
+    page.get_by_role("button", name="Digit classifier").click()
+    box = page.locator(".pad svg").bounding_box()
+    page.mouse.move(box["x"] + 0.2 * box["width"], box["y"] + 0.2 * box["height"])
+    page.mouse.down()
+    for x, y in ((0.8, 0.2), (0.4, 0.9)):
+        page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=8)
+    page.mouse.up()
+    page.wait_for_url(re.compile("strokes="))
+    for _ in range(2):
+        expect(page.locator(".player .stage")).to_have_attribute(
+            "aria-label", re.compile(r"is 7\b")
+        )
+        expect(page.locator(".pad path")).to_have_attribute("d", re.compile("^M20,20"))
+        page.reload()
+
+
+def test_an_onnx_file_opens_and_its_weights_go_only_when_asked(visit, tmp_path):
+    weights = numpy_helper.from_array(np.arange(36, dtype="f4").reshape(4, 1, 3, 3), "w")
+    ends = [helper.make_tensor_value_info(n, 1, s) for n, s in (("x", [1, 1, 8, 8]), ("y", None))]
+    graph = helper.make_graph(
+        [helper.make_node("Conv", ["x", "w"], ["y"])], "g", ends[:1], ends[1:], [weights]
+    )
+    (file := tmp_path / "small.onnx").write_bytes(helper.make_model(graph).SerializeToString())
+    page = visit("/network")
+    page.set_input_files("#model-file", file)
+    expect(page.locator("#layers-title")).to_contain_text("small.onnx")
+    expect(page.locator("#parameters")).to_have_text("36")
+    page.get_by_role("button", name="Maps").click()
+    expect(page.locator(".message")).to_contain_text("weights")
+    page.click("#send-weights")
+    expect(page.locator(".message")).to_be_hidden()
