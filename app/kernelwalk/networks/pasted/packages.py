@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import Any
 
 from kernelwalk.core import limits
-from kernelwalk.networks.pasted.builtins import BUILTINS, OBJECT, TYPES, abstract, nothing
+from kernelwalk.networks.pasted.builtins import BUILTINS, OBJECT, TYPE, TYPES, abstract, nothing
 from kernelwalk.networks.pasted.methods import product
 from kernelwalk.networks.pasted.objects import call, get, has, items_of, put, special
-from kernelwalk.networks.pasted.operators import binary, text_of
+from kernelwalk.networks.pasted.operators import binary, known, text_of
 from kernelwalk.networks.pasted.values import (
     MISSING,
     Bound,
@@ -105,6 +105,11 @@ def _copy(value: Any, copies: dict[int, Any] | None) -> Any:
 
 def deep_copy(value: Any) -> Any:
     return _copy(value, {})
+
+
+def _is_function(value: Any) -> bool:
+    known(value)
+    return callable(value)
 
 
 def _bind_fields(cls: Class, names: list[str], args: Any, kwargs: Any) -> dict[str, Any]:
@@ -237,6 +242,11 @@ PACKAGES = {
         namespace("argparse", ArgumentParser=_PARSER, Namespace=PLAIN_OBJECT),
         namespace("dataclasses", dataclass=_dataclass, field=_field),
         namespace("copy", copy=lambda value: _copy(value, None), deepcopy=deep_copy),
+        namespace(
+            "inspect",
+            isfunction=_is_function,
+            isclass=lambda value: BUILTINS["isinstance"](value, TYPE),
+        ),
         namespace("warnings", warn=nothing),
         namespace(
             "functools",

@@ -78,6 +78,11 @@ def add_child(module: Instance, name: Any, child: Any) -> None:
         del module.attributes[name]
 
 
+@changes_first
+def _add_module(own: Instance, name: Any, module: Any) -> None:
+    add_child(own, name, module)
+
+
 def _child(module: Instance, name: str) -> Any:
     return module.attributes.get("_modules", {}).get(name, MISSING)
 
@@ -235,8 +240,8 @@ MODULE.members.update(
     __delattr__=_delete,
     forward=_no_forward,
     training=False,
-    add_module=add_child,
-    register_module=add_child,
+    add_module=_add_module,
+    register_module=_add_module,
     register_parameter=lambda module, name, param: set_attribute(module, text_of(name), param),
     register_buffer=lambda module, name, tensor, persistent=True: set_attribute(
         module, text_of(name), tensor
