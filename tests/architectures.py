@@ -101,6 +101,43 @@ class Pyramid(nn.Module):
         for n in (1, 0):
             maps[n] = maps[n] + F.interpolate(maps[n + 1], scale_factor=2)
         return [self.head(m) for m in maps]
+
+class Gated(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.filter, self.gate, self.on, self.out = [nn.Conv2d(3, 3, 1) for _ in range(4)]
+    def forward(self, x):
+        z = torch.tanh(self.filter(x)) * torch.sigmoid(self.gate(x))
+        return x + self.on(z), self.out(z)
+
+class SkipSums(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layers, self.head = nn.ModuleList([Gated() for _ in range(16)]), conv(3, 8)
+    def forward(self, x):
+        total = 0
+        for layer in self.layers:
+            x, out = layer(x)
+            total = total + out
+        return self.head(total)
+
+class Twins(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.tower = conv(3, 8, 5)
+    def forward(self, a, b):
+        return self.tower(a) - self.tower(b)
+
+class Timed(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.time = nn.Linear(16, 3)
+        self.stages = nn.ModuleList([conv(3, 3, s=2) for _ in range(4)])
+    def forward(self, x, t):
+        t = self.time(t)[:, :, None, None]
+        for stage in self.stages:
+            x = stage(x) + t
+        return x
 """
 
 _ENTRIES = {
@@ -110,11 +147,14 @@ _ENTRIES = {
     "transformer": "Transformer",
     "residual_unet": "ResidualUNet",
     "pyramid": "Pyramid",
+    "skip_sums": "SkipSums",
+    "twins": "Twins",
 }
 MODELS = {
     name: {"source": SOURCE, "entry": f"{entry}()", "input": "3x64x64"}
     for name, entry in _ENTRIES.items()
 } | {
+    "timed": {"source": SOURCE, "entry": "Timed()", "input": "3x64x64", "other_inputs": "16"},
     "video": {"layers": "conv kernel=3 out_channels=8; max_pool kernel=2", "input": "16x64x48"},
     "one_activation": {"layers": "identity", "input": "4x4"},
     "long_names": {"layers": f"conv kernel=3 name={'W' * 150}; flatten", "input": "9000x12"},

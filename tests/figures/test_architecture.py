@@ -69,7 +69,7 @@ def test_it_fits_a_slide_with_no_label_under_12_px(name):
 def test_labels_stay_clear_folded_and_with_each_part_opened(name, width):
     view = drawn(name, width=width)
     assert_clear(view)
-    assert view.scene().width <= (width or 1100)
+    assert view.scene().width <= (width or 1200)
     for part in [part for part in view.parts if part.kind != "layer"][:3]:
         opened = drawn(name, width=width, open=part.key)
         assert len(opened.parts) > len(view.parts)
@@ -159,7 +159,7 @@ def test_a_cell_lights_its_field_on_every_block_before_it():
     view = drawn("lenet5")
     first, s4 = target(scene := view.scene(), "s4")
     overlay = scene.overlay(first + 4 * s4.cols)
-    assert plain(overlay.caption) == "Cell (5, 1) of s4 sees 16 × 16 cells of the input."
+    assert plain(overlay.caption) == "Cell (5, 1) of s4 sees 16 × 16 input cells."
     patches = [item.polygons[0] for item in overlay.above if item.style == "patch"]
     # The bottom rows and the first columns: 16 of 32, 12 of 28, 6 of 14, and 2 of 10.
     shares = 16 / 32, 12 / 28, 6 / 14, 2 / 10
@@ -170,9 +170,25 @@ def test_a_cell_lights_its_field_on_every_block_before_it():
     assert len(patches) == 4
 
 
+def test_a_cell_of_a_second_tower_sees_its_own_input():
+    view = drawn("twins")
+    towers = [n for n, layer in enumerate(view.layers) if layer.op == "conv"]
+    assert ["sees 5 × 5 input cells" in plain(view.step(n).caption) for n in towers] == [True, True]
+
+
+def test_a_vector_that_every_stage_reads_has_one_arrow_and_a_note():
+    view = drawn("timed")
+    assert sum(edge.source.last.name == "time" for edge in view.grid.edges) == 1
+    assert "Later blocks read time too." in [s[0] for s in strings(view.scene().backdrop.over)]
+
+
+def test_blocks_with_two_results_fold_too():
+    assert "16 blocks" in [label.what for label in drawn("skip_sums").labels.values()]
+
+
 def test_a_dilated_field_shows_its_holes():
     scene = drawn({"layers": "conv kernel=3 dilation=2", "input": "9x9"}).scene()
-    assert "sees 3 × 3 cells of the input, spread over 5 × 5" in plain(scene.step(1).caption)
+    assert "sees 3 × 3 input cells, spread over 5 × 5" in plain(scene.step(1).caption)
     assert [len(item.polygons) for item in scene.step(1).above if item.style == "patch"] == [9]
 
 

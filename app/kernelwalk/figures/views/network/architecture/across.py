@@ -26,7 +26,7 @@ from kernelwalk.figures.views.network.architecture.wording import (
     name,
 )
 
-_LABEL_WIDTH, _GUTTER = 78, 26
+_LABEL_WIDTH, _GUTTER, _DEPTH_OF_A_U = 78, 26, 310
 
 
 class Column(NamedTuple):
@@ -55,11 +55,11 @@ class Across:
 
     def _widths(self, solids: dict[Part, Solid]) -> list[float]:
         """Of each column, with half the gap on either side."""
-        gap = 10 if self.has_one_row or self.grid.is_u else 20
-        return [
-            max(max(2 * solids[part].right + 12, self.label_widths[part]) for part in column) + gap
-            for column in self.columns
-        ]
+        widths = []
+        for column in self.columns:
+            width = max(max(2 * solids[p].right + 12, self.label_widths[p]) for p in column)
+            widths.append(width + (22 if column[1:] else 14 if self.grid.is_u else 10))
+        return widths
 
     def fit(
         self, width: float, height: float, top: float, sizes: Iterable[Size], wraps: bool
@@ -85,7 +85,7 @@ class Across:
         while sum(widths[start:]) > room and start < len(widths) - 1:
             even = sum(widths[start:]) / ceil(sum(widths[start:]) / room)
             ends = enumerate(accumulate(widths[start:-1]), start + 1)
-            costs = [(abs(x - even) + 150 * crossing[n], n) for n, x in ends if x <= room]
+            costs = [(abs(x - even) + 150 * min(crossing[n], 3), n) for n, x in ends if x <= room]
             stop = min(costs, default=(0, start + 1))[1]
             yield range(start, stop)
             start = stop
@@ -160,6 +160,7 @@ class Across:
     ) -> float:
         """Row by row. A row may reach up beside those above, but stays under their arrows."""
         grid, parts = self.grid, [part for n in columns for part in self.columns[n]]
+        pitch = min(_DEPTH_OF_A_U / (max(grid.rows.values()) or 1), 90)
         floors, axis = dict.fromkeys(columns, top), -inf
         for row in sorted({grid.rows[part] for part in parts}):
             own = [part for part in parts if grid.rows[part] == row]
@@ -168,7 +169,7 @@ class Across:
             used = {grid.columns[part] for part in own}
             for edge in edges:
                 used.update(range(grid.columns[edge.source], grid.columns[edge.reader]))
-            axis = max(axis + max(above + 16, 62), *(floors[n] + above for n in used))
+            axis = max(axis + max(above + 16, pitch), *(floors[n] + above for n in used))
             below = max(solids[part].bottom for part in own)
             spans = {part: bounds[grid.columns[part]][:2] for part in own}
             labels = {
@@ -178,7 +179,9 @@ class Across:
             count = max(map(len, labels.values()))
             for part, (left, right) in spans.items():
                 solid = diagram.solids[part] = solids[part].moved((left + right) / 2, axis)
-                lines, y = labels[part], axis + below + (12 if self.has_one_row else 4)
+                lines, y = labels[part], axis + below + 12
+                if not self.has_one_row:  # near its own solid, or it would seem the next row's
+                    y = min(axis + below, solid.bottom + 12) + 4
                 if self.has_fields:  # they line up
                     lines = [*lines[:-1], *[("", "")] * (count - len(lines)), lines[-1]]
                 diagram.label(part, lines, (left + right) / 2, y)

@@ -31,14 +31,17 @@ def last_of(members: Members) -> Layer:
     return max(members, key=lambda layer: layer.index)
 
 
-def _is_block(members: Members) -> bool:
-    """Only its result is read from outside. A way down and up again is a U, which stays open."""
+def _is_closed(members: Members) -> bool:
+    """Whether only its last layer is read from outside."""
     last = last_of(members)
-    if not all(members.issuperset(layer.readers) for layer in members if layer is not last):
-        return False
+    return all(members.issuperset(layer.readers) for layer in members if layer is not last)
+
+
+def _may_fold(members: Members) -> bool:
+    """A way down and up again is a U, which stays open, as does a layer that does not fit."""
     strided = [x for x in members if x.node and x.node.plan and not x.node.plan.adaptive]
     goes_down = any(layer.descent > 0 for layer in strided)
-    return last.fits and not (goes_down and any(layer.descent < 0 for layer in members))
+    return last_of(members).fits and not (goes_down and any(layer.descent < 0 for layer in members))
 
 
 def _branchings(layers: list[Layer]) -> list[Members]:
@@ -59,9 +62,9 @@ def _branchings(layers: list[Layer]) -> list[Members]:
             if (other := waiting.pop()) is not fork and other not in members:
                 members.add(other)
                 waiting += [source for source in other.sources if source in dominator]
-        if is_merge and not waiting and _is_block(frozenset(members)):
+        if is_merge and not waiting:
             found.append(frozenset(members))
-    return found
+    return [members for members in found if _is_closed(members) and _may_fold(members)]
 
 
 def _module_around(members: Members, modules: Mapping[str, Members]) -> str:
@@ -85,9 +88,12 @@ def blocks_of(
 
     classes = {class_of(path) for path, count in around.items() if path and count <= 2}
     classes.difference_update(CONTAINERS)
+    place = {layer: n for n, layer in enumerate(layers)}
     for path, members in modules.items():
-        if len(members) > 1 and class_of(path) in classes and _is_block(members):
-            found.append(members)
+        if len(members) > 1 and class_of(path) in classes and _may_fold(members):
+            places = [place[layer] for layer in members]
+            if max(places) - min(places) < len(members) or _is_closed(members):
+                found.append(members)
     blocks = defaultdict(list)
     for members in sorted(dict.fromkeys(found), key=len, reverse=True):
         blocks[last_of(members)].append(members)

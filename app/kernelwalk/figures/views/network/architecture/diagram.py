@@ -49,6 +49,10 @@ class Diagram:
     lines: list[Item] = field(default_factory=list)
     texts: list[Item] = field(default_factory=list)
 
+    def draw(self) -> list[Item]:
+        solids = (item for solid in self.solids.values() for item in solid.draw() + solid.signs())
+        return [*self.lines, *solids, *self.texts]
+
     def label(self, part: Part, lines: list[tuple[str, str]], x: float, y: float) -> None:
         """`y` is its top. The first line is the name."""
         for n, (text, ink) in enumerate(lines):

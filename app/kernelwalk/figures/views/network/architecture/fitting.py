@@ -7,29 +7,30 @@ from kernelwalk.figures.options import Look
 from kernelwalk.figures.views.network.architecture.across import Across
 from kernelwalk.figures.views.network.architecture.diagram import Contents, Diagram, Size
 from kernelwalk.figures.views.network.architecture.down import down
+from kernelwalk.figures.views.network.architecture.inset import ABOVE, TITLE
 
-INSET_TITLE = 30
-_TITLE, _FOOTER, _ABOVE_INSET = 48, 40, 14
+_TITLE, _FOOTER, _ABOVE_INSET = 48, 40, ABOVE + TITLE
 _WIDER = 1, 1.17, 1.33, 1.5, 1.66
-"""A canvas may grow by these. At the last, 12 units are still 12 px on a slide 1,600 px wide."""
+"""A canvas may grow by these. At the last, 12 units are still over 12 px on a slide 1,600 px wide."""
 _WIDEST_ON_A_PAGE = 1100
 _AMPLE: tuple[Size, ...] = (190, 2), (170, 1.5), (155, 1.1), (140, 0.8), (120, 0.65)
 _SMALL: tuple[Size, ...] = (105, 0.65), (85, 0.55), (68, 0.45), (52, 0.4), (40, 0.2)
 _INSET: tuple[Size, ...] = (48, 1), (30, 0.7)
 
 
-def _tries(look: Look) -> list[tuple[int, tuple[Size, ...], bool]]:
+def _tries(look: Look, has_one_row: bool) -> list[tuple[int, tuple[Size, ...], bool]]:
     """Widths, sizes and whether lines may wrap, from the best looking to the last resort."""
     page = look.page
-    most = inf if page.aspect else _WIDEST_ON_A_PAGE
+    most = _WIDEST_ON_A_PAGE if has_one_row and not page.aspect else inf  # rows wrap badly
     if look.width and look.width < FULL_WIDTH:
         most = look.width
     widths = [round(page.width * n) for n in _WIDER if n == 1 or page.width * n <= most]
     tries = [(width, _AMPLE, False) for width in widths[:3]]
     wider = widths[1 if page.aspect else 2 :] or widths
     tries += [(width, _AMPLE + _SMALL[:2], False) for width in wider[:2]]
-    tries += [(width, _AMPLE + _SMALL[:3], False) for width in wider[2:3]]
-    return tries + [(width, _AMPLE[-1:] + _SMALL, True) for width in wider]
+    tries += [(width, _AMPLE + _SMALL[:3], False) for width in wider[2:] or wider[-1:]]
+    sizes = _AMPLE[-1:] + _SMALL if has_one_row else _SMALL[1:]
+    return tries + [(width, sizes, True) for width in wider]
 
 
 def fit(look: Look, contents: Contents, detail: Contents | None) -> tuple[Diagram, Diagram | None]:
@@ -37,7 +38,8 @@ def fit(look: Look, contents: Contents, detail: Contents | None) -> tuple[Diagra
     page = look.page
     if page.narrow and not page.aspect:
         return down(contents, page.width, _TITLE + 14), None
-    main, tries = Across(contents), _tries(look)
+    main = Across(contents)
+    tries = _tries(look, main.has_one_row)
     for inset in (Across(detail), None) if detail and main.has_one_row else (None,):
         for width, sizes, wraps in tries:
             height = width / page.aspect - page.caption_height - _FOOTER if page.aspect else inf
@@ -45,9 +47,9 @@ def fit(look: Look, contents: Contents, detail: Contents | None) -> tuple[Diagra
             if inset and page.aspect:
                 if not (least := inset.fit(width, height, 0, _INSET[-1:], wraps=False)):
                     continue
-                below = least.height + _ABOVE_INSET + INSET_TITLE
+                below = least.height + _ABOVE_INSET
             if diagram := main.fit(width, height - below, _TITLE, sizes, wraps):
-                top = diagram.height + _ABOVE_INSET + INSET_TITLE
+                top = diagram.height + _ABOVE_INSET
                 return diagram, inset.fit(width, height + 1, top, _INSET, False) if inset else None
     diagram = main.fit(tries[-1][0], inf, _TITLE, _SMALL[-2:], wraps=True)
     assert diagram

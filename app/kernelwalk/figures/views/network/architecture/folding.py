@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from kernelwalk.core.plan import ceil_div
@@ -73,7 +74,7 @@ class Opened(NamedTuple):
     """How many opened parts lie within each other here, itself included."""
 
 
-def _likeness(part: Part, strictness: int) -> Hashable:
+def _likeness(strictness: int, part: Part) -> Hashable:
     """Parts stack if this is equal."""
     last, is_block = part.last, part.kind == "block"
     if last.op == "input" or not last.fits or (last.is_flat and last.is_pool):
@@ -86,11 +87,16 @@ def _likeness(part: Part, strictness: int) -> Hashable:
     return traits[: strictness + 1]
 
 
+def _module_at(depth: int, part: Part) -> str:
+    return ".".join(part.last.name.split(".")[:depth])
+
+
 def _length(parts: list[Part]) -> int:
     """Of the longest path through them."""
     reached: dict[Layer, int] = {}
     for part in parts:
-        reached[part.last] = 1 + max((reached.get(x, 0) for x in part.sources), default=0)
+        length = 1 + max((reached.get(x, 0) for x in part.sources), default=0)
+        reached.update(dict.fromkeys(part.layers, length))
     return max(reached.values())
 
 
@@ -132,7 +138,9 @@ class Folding:
                 if not before or likeness(before[-1]) != likeness(part):
                     continue
                 # In a decoder, a skip joins the stack that has just come up to its level.
-                has_come_up = source.descent < 0 and not source.sources[0].is_flat
+                has_come_up = any(
+                    x.last.descent < 0 and not x.last.sources[0].is_flat for x in before
+                )
                 follows = len(part.sources) == 1 or part.kind == "block" or has_come_up
                 if follows and all(reader in part.layers for reader in source.readers):
                     stack = stacks.pop(source)
@@ -141,9 +149,18 @@ class Folding:
             stacks[part.last] = stack
         return [self._part("stack", stack) for stack in stacks.values()]
 
+    def _grouped(self, parts: list[Part], key: Callable[[Part], Hashable]) -> list[Part]:
+        """Stacks of neighbours, however they are connected."""
+        return [self._part("stack", list(run)) for _, run in groupby(parts, key)]
+
     def _runs(self, parts: list[Part]) -> list[Part]:
+        """The last resort: by module, or else in equal runs."""
         if len(parts) <= _TOO_MANY:
             return parts
+        for depth in (4, 3, 2, 1):
+            runs = self._grouped(parts, partial(_module_at, depth))
+            if 1 < len(runs) <= _TOO_MANY // 2:
+                return runs
         size = ceil_div(len(parts), _AT_A_GLANCE)
         return [self._part("stack", parts[n : n + size]) for n in range(0, len(parts), size)]
 
@@ -151,14 +168,15 @@ class Folding:
         """As little as will do. Only between blocks may a stack span resolutions."""
         if len(parts) <= _FEW:
             return parts
-        blocks = sum(part.kind == "block" for part in parts)
-        folded = parts
-        for strictness in (3, 2, 1, 0):
-            if strictness != 1 or 4 * blocks >= len(parts):
-                folded = self._stacks(parts, lambda part: _likeness(part, strictness))  # noqa: B023
-                if _length(folded) <= _AT_A_GLANCE:
-                    break
-        return folded
+        has_blocks = 4 * sum(part.kind == "block" for part in parts) >= len(parts)
+        # A U has to fit one line, since it cannot wrap and still be one.
+        ways_up = sum(p.last.descent < 0 and not p.last.sources[0].is_flat for p in parts)
+        for strictness in (3, 2, 1, 0) if has_blocks else (3, 2, 0):
+            folded = self._stacks(parts, partial(_likeness, strictness))
+            if _length(folded) <= _AT_A_GLANCE - 2 * (ways_up > 1):
+                return folded
+        by_level = self._grouped(parts, partial(_likeness, 0))
+        return by_level if 1 < len(by_level) < len(folded) else folded
 
     def top(self) -> list[Part]:
         """A block that is most of the network, or the only one with many branches, starts open."""

@@ -1,5 +1,6 @@
 """The column and the row of each part. Branches get rows of their own, and so do a U's levels."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from kernelwalk.figures.views.network.architecture.folding import Part
@@ -17,6 +18,8 @@ class Grid(NamedTuple):
     rows: dict[Part, int]
     edges: list[Edge]
     is_u: bool
+    conditions: list[Part]
+    """Vectors that many parts read, such as a time step. Only the first arrow of each is drawn."""
 
 
 def _edges(parts: list[Part]) -> list[Edge]:
@@ -29,6 +32,13 @@ def _edges(parts: list[Part]) -> list[Edge]:
         ancestors[part] = earlier.union(sources)
         edges += [Edge(source, part, source in earlier) for source in sources]
     return edges
+
+
+def _conditions(edges: list[Edge]) -> dict[Part, Edge]:
+    """Each with its first edge."""
+    readers = Counter(edge.source for edge in edges if not edge.reader.last.is_flat)
+    many = {part for part, count in readers.items() if count > 3 and part.last.is_flat}
+    return {edge.source: edge for edge in reversed(edges) if edge.source in many}
 
 
 def _lanes(parts: list[Part], edges: list[Edge], columns: dict[Part, int]) -> dict[Part, int]:
@@ -45,7 +55,7 @@ def _lanes(parts: list[Part], edges: list[Edge], columns: dict[Part, int]) -> di
             continue
         path = [end]
         while free := [source for source in sources[path[-1]] if source not in lanes]:
-            path.append(max(free, key=lambda part: (columns[part], len(part.layers))))
+            path.append(max(free, key=lambda p: (not p.last.is_flat, columns[p], len(p.layers))))
         stop = min((columns[reader] for reader in readers[end]), default=columns[end] + 1)
         nearest = ((n + 1) // 2 * (1 if n % 2 else -1) for n in range(2 * len(parts)))
         span = range(columns[path[-1]], stop)
@@ -81,6 +91,8 @@ def grid_of(parts: list[Part]) -> Grid:
     edges, columns = _edges(parts), dict.fromkeys(parts, 0)
     for source, reader, _ in edges:
         columns[reader] = max(columns[reader], columns[source] + 1)
+    conditions = _conditions(edges)
+    edges = [edge for edge in edges if conditions.get(edge.source, edge) is edge]
     lanes = _lanes(parts, edges, columns)
     places = {part: (0, lane) for part, lane in lanes.items()}
     if is_u := _is_u(parts, columns, edges):
@@ -96,4 +108,6 @@ def grid_of(parts: list[Part]) -> Grid:
             taken.add(spot := next(spot for spot in spots if spot not in taken))
             places[part] = spot[1:]
     order = sorted(set(places.values()))
-    return Grid(columns, {part: order.index(places[part]) for part in parts}, edges, is_u)
+    return Grid(
+        columns, {part: order.index(places[part]) for part in parts}, edges, is_u, [*conditions]
+    )

@@ -65,6 +65,8 @@ class Solid:
     @classmethod
     def of(cls, part: Part, slabs: list[Part], scale: Scale) -> "Solid":
         """Centred on the origin. The more slabs, the thinner each."""
+        if len(slabs) > _MOST_SLABS and any(slab.kind == "block" for slab in slabs):
+            slabs = [slab for slab in slabs if slab.kind != "layer" or slab is slabs[-1]]
         if len(slabs) > _MOST_SLABS:
             slabs = [slabs[(n + 1) * len(slabs) // _MOST_SLABS - 1] for n in range(_MOST_SLABS)]
         squeeze, along, blocks = min((5 / len(slabs)) ** 0.6, 1), 0.0, []

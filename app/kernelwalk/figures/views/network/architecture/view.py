@@ -13,16 +13,15 @@ from kernelwalk.figures.scene import (
     Backdrop,
     Change,
     Item,
-    Mark,
     Overlay,
     Pointer,
     Scene,
     Target,
     Text,
 )
-from kernelwalk.figures.views.network.architecture import wording
+from kernelwalk.figures.views.network.architecture import inset, wording
 from kernelwalk.figures.views.network.architecture.blocks import CONTAINERS
-from kernelwalk.figures.views.network.architecture.diagram import MARGIN, Box, Contents, rounded
+from kernelwalk.figures.views.network.architecture.diagram import MARGIN, Box, Contents
 from kernelwalk.figures.views.network.architecture.fitting import fit
 from kernelwalk.figures.views.network.architecture.folding import Folding, Opened, Part
 from kernelwalk.figures.views.network.architecture.layers import Layer
@@ -53,14 +52,12 @@ class Architecture:
         self.slabs = {part: folding.slabs(part) for part in self.parts}
         self.labels = {part: self._label(part) for part in self.parts}
         contents = Contents(self.slabs, self.labels, self.opened)
-        self.grid, self.typical, detail = contents.grid, list[Layer](), None
-        if not self.opened and not network.problem and (typical := folding.typical(self.parts)):
-            block, parts = typical
-            self.typical, title = block.layers, wording.name(block)
-            self.inset_title = f"Inside {PLAIN}{title}"
-            detail = self._detail(parts, folding)
+        self.grid, detail = contents.grid, None
+        self.typical = None if self.opened or network.problem else folding.typical(self.parts)
+        if self.typical:
+            detail = inset.contents(*self.typical, folding, network.graph.kinds)
         self.diagram, self.inset = fit(spec, contents, detail)
-        self.foot = round(self.inset.height + 6 if self.inset else self.diagram.height)
+        self.foot = round(self.inset.height + inset.BELOW if self.inset else self.diagram.height)
         self.light = Light(network, self.diagram, self.grid.edges)
 
     def _field(self, layer: Layer) -> Sizes | None:
@@ -91,36 +88,9 @@ class Architecture:
             ),
             "Orange arrows are skips.": any(edge.is_skip for edge in self.grid.edges),
         }
+        for part in self.grid.conditions:
+            clauses[f"Later blocks read {wording.name(part)} too."] = True
         return " ".join(clause for clause, applies in clauses.items() if applies)
-
-    def _detail(self, parts: list[Part], folding: Folding) -> Contents:
-        """Inside a block, what a layer does tells more than its name."""
-        slabs, labels = {part: folding.slabs(part) for part in parts}, {}
-        for part in parts:
-            what = wording.what(part, slabs[part], self.network.graph.kinds)
-            first, _, rest = what.partition(", ") if part.last in self.typical else ("in", "", "")
-            if part.kind == "stack":
-                first, rest = wording.name(part), what
-            labels[part] = wording.Label(first, wording.shape(part.last), rest, "")
-        return Contents(slabs, labels, [])
-
-    def _inset(self) -> list[Item]:
-        if not self.inset:
-            return []
-        lefts, _, rights, _ = zip(*self.inset.boxes.values(), strict=True)
-        left, right, bottom = min(lefts) - 8, max(rights) + 8, self.inset.height + 6
-        top = self.diagram.height + 14
-        middle = (left + right) / 2
-        corners = [(middle, top), (right, top), (right, bottom), (left, bottom), (left, top)]
-        outline = tuple(
-            (round(x, 1), round(y, 1)) for x, y in rounded([*corners, (middle - 1, top)])
-        )
-        title = self.inset_title, round(left + 12), round(top + 20)
-        items: list[Item] = [Mark("blank", (outline,)), *self.inset.lines]
-        items += [
-            item for solid in self.inset.solids.values() for item in solid.draw() + solid.signs()
-        ]
-        return [*items, *self.inset.texts, Text([title], 13, "muted", False, "start", True)]
 
     def _title(self) -> str:
         preset = PRESETS.get(self.spec.preset or "")
@@ -146,9 +116,9 @@ class Architecture:
             Text([(count, x, y)], 14, "muted", False, "start", True),
             Text(notes, _NOTE_SIZE, "muted", False, "start", True),
         ]
-        for solid in diagram.solids.values():
-            over += solid.draw() + solid.signs()
-        return Backdrop([], [*diagram.lines, *over, *diagram.texts, *self._inset()])
+        if self.inset and self.typical:
+            over += inset.draw(self.typical[0], self.inset, diagram.height)
+        return Backdrop([], diagram.draw() + over)
 
     def _overlay(self, layer: Layer, cell: Sizes | None) -> tuple[Overlay, str]:
         """A layer lit, with the field of one cell, and in words what that cell sees."""
@@ -167,7 +137,8 @@ class Architecture:
         if layer is solid.part.last:
             (picked,) = patches(solid.slabs[-1][1], layer, [[(n, n + 1)] for n in cell])
             above += [] if layer.is_flat else [picked.faces("output-solid", ["side"])]
-        runs = reach.get(INPUT)
+        inputs = [x for x in self.layers if x.op == "input" and x.is_traced and x.index in reach]
+        runs = reach[inputs[0].index] if inputs else None
         counts = [cells_in(axis) for axis in runs] if runs else [0]
         spans = [cells_in([hull(axis)]) for axis in runs or ()]
         return Overlay(below, above, ""), wording.seen(spans, counts, self.network.input)

@@ -132,10 +132,14 @@ def _contents(part: Part, slabs: list[Part], kinds: Mapping[str, str]) -> str:
         _operation(slab.last, in_full=False) if slab.kind == "layer" else _block(slab, kinds)
         for slab in slabs
     ]
+    for period in (2, 3):
+        count, unit = len(words) // period, words[:period]
+        if count > 1 and words == unit * count and len(set(unit)) > 1:
+            return f"{count} × ({', '.join(unit)})"
     runs = [(word, len(list(run))) for word, run in groupby(words)]
-    if len(runs) > 3 or any(slab.kind == "stack" for slab in slabs):
+    if len(runs) > 4 or any(slab.kind == "stack" for slab in slabs):
         blocks = sum(slab.kind == "block" for slab in slabs)
-        whole = 2 * blocks > len(slabs) and all(slab.kind != "stack" for slab in slabs)
+        whole = 2 * blocks >= len(slabs) and all(slab.kind != "stack" for slab in slabs)
         return counted(blocks, "block") if whole else counted(len(part.layers), "layer")
     if runs[1:] and all("block" in word for word, _ in runs):
         return counted(len(slabs), "block")
@@ -187,5 +191,5 @@ def seen(spans: list[int], counts: list[int], sides: Sizes) -> str:
         return "no cell of the input, only padding or a gap between stamps"
     if tuple(counts) == sides:
         return f"{KERNEL}the whole input{PLAIN}"
-    text = f"{KERNEL}{times(counts)} {'cell' if counts == [1] else 'cells'}{PLAIN} of the input"
+    text = f"{KERNEL}{times(counts)} input {'cell' if counts == [1] else 'cells'}{PLAIN}"
     return text if spans == counts else f"{text}, spread over {times(spans)}"
