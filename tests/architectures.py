@@ -140,6 +140,9 @@ class Timed(nn.Module):
         return x
 """
 
+_DOWN = [f"conv name=down{n} kernel=4 stride=2 padding=1 out_channels=512" for n in range(8)]
+_UP = "conv_transpose name=up{0} kernel=4 stride=2 padding=1 out_channels=512"
+_PIX2PIX = [*_DOWN, *(f"{_UP}; concat from=up{{0}},down{{0}}".format(n) for n in range(6, -1, -1))]
 _ENTRIES = {
     "inception": "Inception",
     "atrous": "Atrous",
@@ -155,6 +158,7 @@ MODELS = {
     for name, entry in _ENTRIES.items()
 } | {
     "timed": {"source": SOURCE, "entry": "Timed()", "input": "3x64x64", "other_inputs": "16"},
+    "pix2pix": {"layers": "; ".join([*_PIX2PIX, _UP.format("_last")]), "input": "256x256"},
     "video": {"layers": "conv kernel=3 out_channels=8; max_pool kernel=2", "input": "16x64x48"},
     "one_activation": {"layers": "identity", "input": "4x4"},
     "long_names": {"layers": f"conv kernel=3 name={'W' * 150}; flatten", "input": "9000x12"},

@@ -76,16 +76,18 @@ class Across:
         return None
 
     def _breaks(self, widths: list[float], room: float) -> Iterator[range]:
-        """Lines of about equal length, which end where few edges have to go on to the next."""
+        """Lines of about equal length, which end where few results have to go on to the next."""
         columns, start = self.grid.columns, 0
-        crossing = [0] * (len(widths) + 1)
+        crossing = [set[Part]() for _ in range(len(widths) + 1)]
         for source, reader, _ in self.grid.edges:
             for column in range(columns[source], columns[reader]):
-                crossing[column + 1] += 1
+                crossing[column + 1].add(source)
         while sum(widths[start:]) > room and start < len(widths) - 1:
             even = sum(widths[start:]) / ceil(sum(widths[start:]) / room)
             ends = enumerate(accumulate(widths[start:-1]), start + 1)
-            costs = [(abs(x - even) + 150 * min(crossing[n], 3), n) for n, x in ends if x <= room]
+            costs = [
+                (abs(x - even) + 150 * min(len(crossing[n]), 3), n) for n, x in ends if x <= room
+            ]
             stop = min(costs, default=(0, start + 1))[1]
             yield range(start, stop)
             start = stop

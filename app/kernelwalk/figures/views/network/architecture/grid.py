@@ -104,7 +104,8 @@ def grid_of(parts: list[Part]) -> Grid:
                 levels[reader] = levels[source]
         taken: set[tuple[int, int, int]] = set()
         for part in sorted(parts, key=lambda part: abs(lanes[part])):
-            spots = ((columns[part], levels[part], n) for n in range(len(parts)))
+            first = bool(lanes[part]) and part.last.is_flat  # a further input stays aside
+            spots = ((columns[part], levels[part], n) for n in range(first, len(parts) + 1))
             taken.add(spot := next(spot for spot in spots if spot not in taken))
             places[part] = spot[1:]
     order = sorted(set(places.values()))

@@ -88,7 +88,7 @@ def _operation(layer: Layer, in_full: bool) -> str:
     if not layer.node:
         return ""
     plan = layer.node.plan
-    if layer.is_pool and layer.is_flat and (not plan or plan.adaptive):
+    if layer.fits and layer.is_pool and layer.is_flat and (not plan or plan.adaptive):
         return "global pool"
     if not plan:
         return label(layer.node) if in_full and layer.fits else layer.node.kind.replace("_", " ")
