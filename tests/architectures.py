@@ -159,6 +159,11 @@ MODELS = {
 } | {
     "timed": {"source": SOURCE, "entry": "Timed()", "input": "3x64x64", "other_inputs": "16"},
     "pix2pix": {"layers": "; ".join([*_PIX2PIX, _UP.format("_last")]), "input": "256x256"},
+    "twenty_branches": {
+        "layers": "".join(f"conv name=b{n} kernel=1 from=input; " for n in range(20))
+        + f"add from={','.join(f'b{n}' for n in range(20))}",
+        "input": "8x8",
+    },
     "video": {"layers": "conv kernel=3 out_channels=8; max_pool kernel=2", "input": "16x64x48"},
     "one_activation": {"layers": "identity", "input": "4x4"},
     "long_names": {"layers": f"conv kernel=3 name={'W' * 150}; flatten", "input": "9000x12"},

@@ -7,13 +7,13 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from kernelwalk.core.plan import ceil_div
-from kernelwalk.figures.views.network.architecture.blocks import blocks_of, modules_of
+from kernelwalk.figures.views.network.architecture.blocks import Members, blocks_of, modules_of
 from kernelwalk.figures.views.network.architecture.layers import Layer, layers_of
 from kernelwalk.networks.analysis import Analysis
 
 _FEW, _AT_A_GLANCE, _TOO_MANY = 9, 13, 32
 """Numbers of parts: those that need no folding, the aim of it, and the most that it leaves."""
-MOST_SHOWN = 200
+_MOST_BRANCHES, _MOST_SHOWN = 7, 200
 
 
 @dataclass(eq=False)
@@ -188,7 +188,7 @@ class Folding:
             wide = [part for part in parts if part.branches > 2 and not part.has_skip]
             telling = [p for p in parts if 2 * len(p.layers) > len(self.layers) and not p.is_dense]
             telling += wide if len(wide) == 1 and len(wide[0].layers) <= _AT_A_GLANCE else []
-            if not telling:
+            if not telling or telling[0].branches > _MOST_BRANCHES:
                 break
             parts.remove(telling[0])
             parts += self._outermost(telling[0].layers)
@@ -229,25 +229,27 @@ class Folding:
         inside = [self._single(x) for x in block.layers] if is_small else self.inside(block)
         return block, [*map(self._single, block.sources), *inside]
 
-    def _keys_within(self, part: Part, keys: Sequence[str]) -> set[str]:
-        """Those that name this part or something in it: a path opens all that is around it."""
-        inside, found = set(part.layers), set()
-        for key in keys:
-            ends = [self._modules.get(name, frozenset()) for name in key.split("..")]
-            members = frozenset().union(*ends)
-            if key == part.key or (all(ends) and len(members) > 1 and members <= inside):
-                found.add(key)
-        return found
+    def _named(self, key: str) -> Members:
+        """A module's layers, or the two ends of a run."""
+        ends = [self._modules.get(name, frozenset()) for name in key.split("..", 1)]
+        return ends[0] | ends[-1] if all(ends) else frozenset()
 
     def shown(self, keys: Sequence[str]) -> tuple[list[Part], list[Opened]]:
+        """A key opens what it names, and all that is around that."""
+        named = {key: self._named(key) for key in set(keys)}
         opened: list[Opened] = []
         top = self.top()
-        room = MOST_SHOWN - len(top)
+        room = _MOST_SHOWN - len(top)
 
         def unfolded(parts: list[Part]) -> Iterator[Part]:
             nonlocal room
             for part in parts:
-                if part.kind == "layer" or room <= 0 or not (own := self._keys_within(part, keys)):
+                layers = set(part.layers)
+                own = {
+                    key for key, members in named.items() if len(members) > 1 and members <= layers
+                }
+                own |= {part.key} & named.keys()
+                if part.kind == "layer" or room <= 0 or not own:
                     yield part
                     continue
                 children, before = self.inside(part), len(opened)
