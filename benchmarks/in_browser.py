@@ -39,6 +39,27 @@ _MOVE = """async (slider, position) => {
   });
   return (performance.now() - start) / 1000;
 }"""
+# From the pointer's event to the painted maps. Their pictures must have been decoded too.
+_STROKE = """async (pad, [x, y]) => {
+  const frame = () => new Promise(requestAnimationFrame);
+  const figure = document.querySelector("kernelwalk-figure");
+  const ready = new Promise((done) => {
+    figure.addEventListener("kernelwalk-ready", done, { once: true });
+  });
+  await frame();
+  const start = performance.now();
+  pad.dispatchEvent(new PointerEvent("pointermove", { pointerId: 1, clientX: x, clientY: y }));
+  await ready;
+  const images = figure.shadowRoot.querySelectorAll("image");
+  await new Promise((done) => images[images.length - 1].addEventListener("load", done));
+  await frame();
+  await new Promise((done) => {
+    const channel = new MessageChannel();
+    channel.port1.onmessage = done;
+    channel.port2.postMessage(0);
+  });
+  return (performance.now() - start) / 1000;
+}"""
 _COUNT_STEPS = """() => {
   const { shadowRoot } = document.querySelector("kernelwalk-figure");
   window.n = 0;
@@ -73,6 +94,23 @@ def _moves(browser: Browser, url: str, name: str, distant: bool, rng: Random) ->
         page.wait_for_timeout(rng.randint(30, 47))
     page.close()
     return float(median(times)), len(asked)
+
+
+def _stroke(browser: Browser, url: str, rng: Random) -> float:
+    """The median over a scribble, each of whose states is new to every cache."""
+    page = browser.new_page(viewport={"width": 1366, "height": 768})
+    page.goto(f"{url}/network?preset=digits&view=maps")
+    pad = page.locator(".pad svg")
+    pad.hover()
+    page.mouse.down()
+    box, times = pad.bounding_box(), []
+    for n in range(30):
+        page.wait_for_timeout(rng.randint(60, 77))
+        x, y = rng.uniform(0.1, 0.4) + n % 2 / 2, rng.uniform(0.1, 0.9)
+        at = [box["x"] + x * box["width"], box["y"] + y * box["height"]]
+        times.append(pad.evaluate(_STROKE, at))
+    page.close()
+    return float(median(times))
 
 
 def _main_thread(page: Page) -> float:
@@ -127,6 +165,9 @@ def run(rng: Random) -> None:
                 browser, f"{url}/?input={side}x{side}&kernel=3", "Stride slider", False, rng
             )
             show(f"a move that was not fetched ahead, on loopback, {side}×{side}", taken)
+        show(
+            "a stroke to the painted maps, on loopback", _stroke(browser, url, rng), most=3 * _FRAME
+        )
         word = "one word", _one_word(browser, url)
         show("changing one word of the page", word[1])
         for glide, name in ((False, "step"), (True, "step with its glide")):

@@ -1,5 +1,6 @@
 """From a user's picture, drawing or array to the numbers that a network takes."""
 
+from math import isqrt, prod
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
@@ -62,12 +63,15 @@ def fed(spec: FedSpec, network: Analysis) -> Fed:
     limits.MAP_CELLS.check(tensor.cells, "input")
     shape = (network.model.in_channels, *network.model.input)
     given = _given(spec, shape)
-    is_picture = given.min() >= 0 and 1 < given.max() <= 255 and not (given % 1).any()
-    is_picture &= len(shape) == 3 or (len(shape) == 1 and given.size != shape[0])
-    if not isinstance(spec.x, np.ndarray):
-        is_picture = spec.x in (None, "sample")
+    is_picture = given.min() >= 0 and given.max() <= 255 and not (given % 1).any()
+    if isinstance(spec.x, np.ndarray):
+        is_picture &= given.max() > 1 and given.ndim > 1 and len(_as_picture(shape)) == 3
+    else:
+        is_picture &= spec.x in (None, "sample")
     if is_picture or (spec.pixels or "raw") != "raw":
-        picture, done = _fitted(given, shape, spec.preset == "digits" and spec.x is not None)
+        picture, done = _fitted(
+            given, _as_picture(shape), spec.preset == "digits" and spec.x is not None
+        )
         pixels = spec.pixels or _usual_pixels(network)
         maps, note = _scaled(picture, pixels), f"{done}tones {SCALINGS[pixels]}"
     else:
@@ -90,11 +94,20 @@ def _given(spec: FedSpec, shape: Sizes) -> Floats:
         return np.asarray(digits.stored()["samples"][digit], np.float64)
     if isinstance(spec.x, np.ndarray):
         return spec.x
-    grid = shape if shape[1:] else (1, *shape)
+    grid = _as_picture(shape)
+    if prod(grid[1:]) == 1 and spec.x is None:  # features, or a generator's noise
+        return np.random.default_rng(0).normal(size=shape)
+    grid = grid if grid[1:] else (1, *grid)
     mesh = np.ix_(*map(np.arange, grid))
     return np.broadcast_to(samples.NAMED_INPUTS[spec.x or "sample"](grid, mesh), grid).reshape(
-        shape
+        _as_picture(shape)
     )
+
+
+def _as_picture(shape: Sizes) -> Sizes:
+    """A dense network with 784 features is most likely one for grey pictures of 28 × 28."""
+    side = isqrt(shape[0])
+    return (1, side, side) if shape == (side * side,) and side >= 8 else shape
 
 
 def _exact(given: Floats, shape: Sizes, network: Analysis) -> Floats:
@@ -105,7 +118,7 @@ def _exact(given: Floats, shape: Sizes, network: Analysis) -> Floats:
         for maps in readings[:: -1 if network.model.layout == "channels_last" else 1]:
             if maps.shape == shape:
                 return maps
-    if given.squeeze().shape == np.empty(shape, bool).squeeze().shape or shape == (given.size,):
+    if given.squeeze().shape == tuple(size for size in shape if size > 1) or shape == (given.size,):
         return given.reshape(shape)
     message = f"x is {times(given.shape)}, but the network takes {times(shape)}."
     raise InputError("x", f"{message} Only a picture is scaled to fit.", {"x": ""})
@@ -115,10 +128,6 @@ def _fitted(given: Floats, shape: Sizes, is_digit: bool) -> tuple[Floats, str]:
     """A picture in this shape, and what was done to it."""
     if given.shape == shape and not (is_digit and np.median(given) > 0):
         return given, ""
-    if len(shape) == 1:  # a dense network, most likely for square grey pictures
-        shape = (
-            (1, round(shape[0] ** 0.5), round(shape[0] ** 0.5)) if _is_square(shape[0]) else shape
-        )
     picture = with_axes(given, 3) if given.ndim > 1 else None
     if picture is not None and len(picture) > 4:
         picture = np.moveaxis(picture, -1, 0)
@@ -140,10 +149,6 @@ def _fitted(given: Floats, shape: Sizes, is_digit: bool) -> tuple[Floats, str]:
             picture = resized(picture.take(middle, dim), dim, shape[dim])
         done = done or f"fitted from {times(own)}, "
     return np.broadcast_to(picture, shape), done
-
-
-def _is_square(cells: int) -> bool:
-    return bool(round(cells**0.5) ** 2 == cells)
 
 
 def _usual_pixels(network: Analysis) -> Pixels:

@@ -73,7 +73,7 @@ def _links(stencil: Stencil | None, side: int, source_side: int) -> _Links:
         limits.CELLS.check(side * len(taps), "input", "Use a smaller input.")
         shifts = np.arange(len(alike)) * stencil.step
         cells.append(alike.repeat(len(taps)))
-        sources.append(np.add.outer(shifts, np.array(taps, np.int64)).ravel())
+        sources.append(np.add.outer(shifts, np.array(taps, np.intp)).ravel())
     read = source_of(np.concatenate(sources), source_side, stencil.border)
     real = read < source_side
     return _Links(np.concatenate(cells)[real], read[real], np.ones(real.sum()))

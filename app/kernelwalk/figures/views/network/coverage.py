@@ -22,7 +22,7 @@ from kernelwalk.networks.ops.interpolation import resized
 from kernelwalk.networks.paths import Counts, Paths
 
 _MARGIN, _GAP, _TITLE, _PROFILE, _LINE = 12, 36, 44, 44, 17
-_LARGEST_CELL, _ALWAYS_WHOLE, _MOST_BARS = 40, 24, 170
+_LARGEST_CELL, _ALWAYS_WHOLE, _MOST_BARS = 48, 24, 170
 _FAINTEST = 0.13
 """One path among millions still has to look different from none."""
 _MOST_STEPS, _SMALLEST_TEXT, _MOST_PIXELS = 36, 10.5, 640
@@ -127,7 +127,7 @@ class _Coverage:
     def _title(self, plane: Plane, name: str, size: str, detail: str, ink: str) -> list[Item]:
         room = self.width - 2 * _MARGIN if self.before.y != self.after.y else self.width / 2 - _GAP
         x, name = round(plane.x + plane.width / 2), lettering.shortened(name, 15, room - 100)
-        title = f"{name}  {lettering.MUTED}{size}"
+        title = f"{name} {lettering.MUTED}{size}"
         return [
             Text([(title, x, plane.y - 27)], 15, ink, True, fitted=True),
             Text(

@@ -63,6 +63,11 @@ class Column:
         return prod(self.shape[1:]) == 1
 
     @property
+    def is_cut(self) -> bool:
+        drawn = self.values.size if self.is_flat else len(self.values)
+        return drawn < self.shape[0] and not self.classes
+
+    @property
     def heading(self) -> list[str]:
         name = lettering.shortened(self.name, TEXT_SIZE + 1.5, _LONGEST_NAME)
         return [name, *filter(None, [self.label]), times(self.shape).replace(" ", "")]

@@ -38,9 +38,14 @@ def _input_column(network: Analysis, given: Fed, most: int) -> Column:
     maps = as_maps(given.values, network.graph.input)
     column = Column(INPUT, "input", "", maps.shape, as_planes(maps, most))
     if given.picture is not None and given.picture.ndim == 3 and len(given.picture) in (1, 3):
-        column.values, column.label = given.picture[:1], "picture"
+        column.values, column.label = maps.reshape(given.picture.shape)[:1], "picture"
         column.shape = given.picture.shape
     return column
+
+
+def _called(name: str) -> str:
+    """The layers of a bare `nn.Sequential` have only numbers."""
+    return f"layer {name}" if name.isdigit() else lettering.printable(name)
 
 
 def _reads_a_picture(plan: Plan) -> bool:
@@ -52,7 +57,7 @@ def _column(network: Analysis, computed: Computed, most: int) -> Column:
     layer = network.nodes[computed.node]
     maps, plan = as_maps(computed.output, layer.node.output), layer.plan
     words = label(layer.node).partition(",")[0].partition(" to ")[0].replace("adaptive ", "")
-    name = lettering.printable(layer.name)
+    name = _called(layer.name)
     words = "" if words == name else words
     column = Column(
         computed.node, name, lettering.printable(words), maps.shape, as_planes(maps, most)
@@ -88,7 +93,7 @@ def _columns(spec: NetworkFigureSpec, network: Analysis, given: Fed) -> tuple[li
             raise
         return columns, f"The maps end here: {lettering.printable(error.message)}"
     problem = network.problem
-    return columns, f"{lettering.printable(problem.name)} does not fit." if problem else ""
+    return columns, f"{_called(problem.name)} does not fit" if problem else ""
 
 
 def _scores(column: Column, is_probability: bool) -> list[Item]:
@@ -177,7 +182,7 @@ def _note(columns: list[Column], given: Fed, ending: str) -> str:
     parts = ["Green is positive and purple negative, on one scale for each layer"]
     if any(column.filters is not None for column in columns):
         parts.append("small squares are filters")
-    if any(len(c.values) < c.shape[0] and not c.is_flat for c in columns[1:]):
+    if any(column.is_cut for column in columns[1:]):
         parts.append("only the first channels are drawn")
     if any(len(column.shape) > 3 for column in columns):
         parts.append("volumes show their middle slice")
