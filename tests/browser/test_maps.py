@@ -36,7 +36,8 @@ def draw(page, strokes):
 def wait_for_the_whole_drawing(page):
     page.wait_for_function("""() => {
         const drawn = document.querySelector(".pad path").getAttribute("d").replace(/M.*?L/g, ",");
-        return drawn === "," + document.getElementById("toolbar").dataset.strokes.replace(/[ ;]/g, ",");
+        const { strokes } = document.getElementById("toolbar").dataset;
+        return drawn === "," + strokes.replace(/[ ;]/g, ",");
     }""")
 
 
@@ -79,7 +80,8 @@ def test_a_click_on_a_cell_opens_its_sum_in_the_explorer(visit):
         const figure = document.querySelector("kernelwalk-figure");
         const { corners, cellWidth, down } = figure.scene.targets.find((t) => t.name === "conv2");
         const point = new DOMPoint(corners[2][0] + 4.5 * cellWidth, corners[2][1] + 3.5 * down[1]);
-        const { x, y } = point.matrixTransform(figure.shadowRoot.querySelector("svg").getScreenCTM());
+        const svg = figure.shadowRoot.querySelector("svg");
+        const { x, y } = point.matrixTransform(svg.getScreenCTM());
         return [x, y];
     }""")
     page.mouse.move(*at)
@@ -116,3 +118,5 @@ def test_an_onnx_file_runs_on_the_readers_picture_once_its_weights_are_sent(visi
         Image.new("RGB", (300, 200), colour).save(tmp_path / "p.png")
         page.locator("#picture").set_input_files(tmp_path / "p.png")
         expect_class(page, number)
+    page.get_by_label("The picture’s tones").select_option("signed")
+    expect(stage(page)).to_contain_text("scaled to −1…1")

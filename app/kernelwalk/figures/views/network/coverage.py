@@ -202,10 +202,11 @@ def coverage_scene(spec: NetworkFigureSpec, network: Analysis) -> Scene:
     if view.shown == view.inputs:
         targets.append(target("input", [before], view.starting_at))
     tour, steps = _tour(after.rows, after.cols), after.rows * after.cols
+    least, most = view.totals.min(), view.totals.max()
+    total = _paths(most) if least == most else f"{_number(least)} to {_paths(most)}"
     description = (
         f"The number of paths from each cell of an input of {times(view.inputs)} to one cell of "
-        f"{view.name}, which is {times(view.outputs)}. Between {_number(view.totals.min())} and "
-        f"{_paths(view.totals.max())} reach each of its cells."
+        f"{view.name}, which is {times(view.outputs)}. Each of its cells is reached by {total}."
     )
 
     def check_whole() -> None:
