@@ -37,7 +37,7 @@ class Node:
         if self.tag == "select":
             options = list(self.all("option"))
             return next((o for o in options if "selected" in o.attributes), options[0]).value
-        return self.attributes.get("value", self.text)
+        return self.attributes.get("value", self.text.removeprefix("\n"))
 
 
 class _Parser(HTMLParser):

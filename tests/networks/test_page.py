@@ -180,7 +180,7 @@ def test_a_drawn_digit_is_read_and_survives_a_reload(visit):
     page.wait_for_url(re.compile("strokes="))
     for _ in range(2):
         expect(page.locator(".player .stage")).to_have_attribute(
-            "aria-label", re.compile(r"is 7\b")
+            "aria-label", re.compile("class 7")
         )
         expect(page.locator(".pad path")).to_have_attribute("d", re.compile("^M20,20"))
         page.reload()

@@ -214,12 +214,10 @@ class UsingTheNetworkPage(UsingAFigure):
         reader = self.reader
         if not reader.scene:
             assert reader.faults or list(reader.html.all(id="problem-title"))
-        elif not reader.faults and "text" in reader.controls:
+        elif not reader.faults and reader.controls["text"].value:
             boxes = reader.controls
-            sized = {
-                name: boxes[name].value or boxes[name].attributes["placeholder"]
-                for name in ("input", "in_channels")
-            }
+            # A box may hold 8x8x3, and its placeholder says how that was read.
+            sized = {name: boxes[name].attributes["placeholder"] for name in ("input", "in_channels")}
             asked = sized | {"layers": boxes["text"].value, "framework": boxes["framework"].value}
             answer = json.loads(handle("api/v1/network", asked).body)
             (total,) = reader.html.all(id="parameters")
