@@ -25,10 +25,10 @@ def body_length(head: bytes) -> int:
     return int(found[1]) if found else 0
 
 
-def fetch(connection: socket.socket, request: bytes) -> None:
+def fetch(connection: socket.socket, request: bytes, status: bytes = b"200") -> None:
     connection.sendall(request)
     head, _, body = connection.recv(2**20).partition(b"\r\n\r\n")
-    if not head.startswith(b"HTTP/1.1 200"):
+    if not head.startswith(b"HTTP/1.1 " + status):
         raise RuntimeError((request, head, body))
     missing = body_length(head) - len(body)
     while missing:
@@ -51,6 +51,9 @@ def run(rng: Random) -> None:
             show(work, timed(path, draw, count), ("/healthz", timed("/healthz", dict, 500)), most)
 
         small, large = partial(layer, rng, 4, 8), partial(layer, rng, 100, 128)
+        past = request_bytes("/api/v1/figure.gif", large() | {"every": "1", "stride": "1"})
+        refusing = seconds(partial(fetch, connection, past, b"422"))
+        show("refusing an export past a limit, on a fresh server", refusing, most=0.05)
         show("/healthz", timed("/healthz", dict, 3000))
         beside_healthz("/shape, up to 8×8", "/api/v1/shape", small, 2000, 2.5)
         beside_healthz(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
 from markupsafe import Markup, escape
@@ -13,17 +14,22 @@ _TERM = re.compile(r"(·?)\{([^}]+)\}")
 _INKS = {"i": "input", "k": "kernel", "k′": "kernel", "o": "output"}
 
 
-def maths(part: str, numbers: Mapping[str, int] | None = None) -> Markup:
-    """Part of a formula as HTML, in symbols or with its numbers, in the figures' colours."""
+@lru_cache(maxsize=256)
+def _marked_up(part: str, in_symbols: bool) -> str:
+    """With {name} left wherever a number goes."""
 
     def term(match: re.Match[str]) -> str:
         dot, name = match.groups()
         ink = f' class="{_INKS[name]}"' if name in _INKS else ""
-        if numbers is None:
-            return f"<var{ink}>{name}</var>"
-        return f"{dot}<span{ink}>{numbers[name]}</span>".replace("-", "−")
+        return f"<var{ink}>{name}</var>" if in_symbols else f"{dot}<span{ink}>{{{name}}}</span>"
 
-    return Markup(_TERM.sub(term, escape(part.replace("}·(", "}(") if numbers is None else part)))
+    return _TERM.sub(term, escape(part.replace("}·(", "}(") if in_symbols else part))
+
+
+def maths(part: str, numbers: Mapping[str, int] | None = None) -> Markup:
+    """Part of a formula as HTML, in symbols or with its numbers, in the figures' colours."""
+    html = _marked_up(part, numbers is None)
+    return Markup(html if numbers is None else html.format_map(numbers).replace(">-", ">−"))
 
 
 environment = Environment(

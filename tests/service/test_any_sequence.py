@@ -149,7 +149,10 @@ class UsingTheExplorer(UsingAFigure):
         asked = {"slider": field, "values": "|".join(near := [stops[0], picked(stops, stop)])}
         first, second = json.loads(self.reader.ask("sweep", **asked).body)
         self.acting(lambda: self.reader.set({field: near[1]}))
-        assert second | {"regions": first["regions"] | second["regions"]} == self.reader.update
+        assert first["regions"] | second["regions"] == self.reader.update["regions"]
+        assert second["changes"] == self.reader.update["changes"]
+        if scene := self.reader.scene:
+            assert second["scene"] | {"overlays": {}} == scene | {"overlays": {}}
 
     @precondition(lambda self: self.reader.scene)
     @rule(field=st.sampled_from("xw"), text=st.sampled_from(["7", "-0,5", "seven"]))
@@ -217,7 +220,9 @@ class UsingTheNetworkPage(UsingAFigure):
         elif not reader.faults and reader.controls["text"].value:
             boxes = reader.controls
             # A box may hold 8x8x3, and its placeholder says how that was read.
-            sized = {name: boxes[name].attributes["placeholder"] for name in ("input", "in_channels")}
+            sized = {
+                name: boxes[name].attributes["placeholder"] for name in ("input", "in_channels")
+            }
             asked = sized | {"layers": boxes["text"].value, "framework": boxes["framework"].value}
             answer = json.loads(handle("api/v1/network", asked).body)
             (total,) = reader.html.all(id="parameters")

@@ -48,6 +48,12 @@ def status_of(connection):
         return int(connection.recv(12)[9:])
 
 
+def caught_up(client):
+    """The server has queued or dropped all that came before, which passes through its thread."""
+    for _ in range(2):
+        client.get("/api/v1/solve?input=4&output=8", headers={"cache-control": "no-cache"})
+
+
 @pytest.fixture
 def stalled():
     """A server whose process for heavy work stands still until the test lets it go on."""
@@ -66,8 +72,10 @@ def stalled():
 def test_a_full_queue_answers_503_while_light_requests_go_on(stalled):
     url, client, worker = stalled
     crowd = [asked(url, gif(n)) for n in range(PLACES)]
+    caught_up(client)
     assert client.get(SHAPE).status_code == 200
     assert client.get("/?input=90x90&kernel=3").status_code == 200
+    assert client.get(f"{gif(0)}&step=99").status_code == 422  # a refusal needs no place
     busy = client.get(gif(PLACES))
     assert (busy.status_code, busy.headers["retry-after"]) == (503, "2")
     os.kill(worker, signal.SIGCONT)
@@ -77,7 +85,7 @@ def test_a_full_queue_answers_503_while_light_requests_go_on(stalled):
 def test_equal_requests_share_one_place(stalled):
     url, client, worker = stalled
     crowd = [asked(url, gif(0)) for _ in range(2 * PLACES)]
-    client.get(SHAPE)
+    caught_up(client)
     os.kill(worker, signal.SIGCONT)
     assert {status_of(connection) for connection in crowd} == {200}
 
@@ -85,11 +93,10 @@ def test_equal_requests_share_one_place(stalled):
 def test_work_that_nobody_waits_for_is_dropped(stalled):
     url, client, _ = stalled
     crowd = [asked(url, gif(n)) for n in range(PLACES)]
-    client.get(SHAPE)
+    caught_up(client)
     for connection in crowd:
         connection.close()
-    client.get(SHAPE)
-    client.get(SHAPE)
+    caught_up(client)
     assert client.get(gif(PLACES)).status_code == 200
 
 

@@ -8,7 +8,7 @@ from typing import Any, get_type_hints
 
 from kernelwalk.api import answers
 from kernelwalk.api.matrix_text import MatrixTextSpec, Notation, matrix_text
-from kernelwalk.figures.export import FILE_FORMATS, export
+from kernelwalk.figures.export import FILE_FORMATS, check_export, export
 from kernelwalk.figures.options import Format
 from kernelwalk.figures.subjects import FIGURE_MODELS, AnyFigure, parse_figure
 from kernelwalk.figures.writers import html
@@ -114,6 +114,7 @@ def _figure_route(suffix: Format) -> Route:
         costs.of_svg if suffix == "svg" else lambda _: "heavy",
         lambda request: parse_figure(request.fields),
         Reference(summary, about, "Figures", FIGURE_MODELS, {**_LAYERS, **_NETWORKS}, media_type),
+        partial(check_export, suffix=suffix),
     )
 
 

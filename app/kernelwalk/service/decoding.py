@@ -94,11 +94,11 @@ class Incoming(NamedTuple):
                 if any(as_name(name) == "model" for name in fields):
                     raise InputError("model", "model is given twice: as the body, and in the URL.")
                 fields["model"] = self.upload
-            cost, run = prepare(self.path, fields, self.origin)
+            cost, run, check = prepare(self.path, fields, self.origin)
         except InputError as error:
             refused = self._refusal(error)
             return Job("light", lambda: refused)
-        return Job(cost, lambda: self._finished(run))
+        return Job(cost, lambda: self._finished(run), check and (lambda: self._finished(check)))
 
     def reply(self) -> Reply:
         return self.job().run()

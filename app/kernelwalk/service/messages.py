@@ -48,6 +48,8 @@ class Route(NamedTuple):
     parse: Callable[[Request], Any] = lambda request: request
     """Gives what `answer` and `cost` are called with."""
     reference: Reference | None = None
+    check: Callable[[Any], None] | None = None
+    """Raises what `answer` would, in far less time, so that a refusal waits in no slow queue."""
 
 
 @documented

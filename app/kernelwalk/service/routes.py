@@ -94,6 +94,8 @@ ROUTES: dict[str, Route] = {
 class Job(NamedTuple):
     cost: Cost
     run: Callable[[], Reply]
+    check: Callable[[], Reply] | None = None
+    """Its reply is empty if `run` can go ahead."""
 
 
 def prepare(path: str, fields: dict[str, Any], origin: str) -> Job:
@@ -103,7 +105,13 @@ def prepare(path: str, fields: dict[str, Any], origin: str) -> Job:
         path, fields = f"{folder}/{{file}}", {"file": file}
     route = ROUTES.get(path, Route(_missing))
     parsed = route.parse(Request(fields, origin))
-    return Job(route.cost(parsed), partial(route.answer, parsed))
+
+    def check() -> Reply:
+        if route.check:
+            route.check(parsed)
+        return Reply(b"", status=204)
+
+    return Job(route.cost(parsed), partial(route.answer, parsed), route.check and check)
 
 
 def handle(path: str, fields: dict[str, Any], origin: str = "/") -> Reply:

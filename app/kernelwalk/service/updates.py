@@ -19,6 +19,8 @@ from kernelwalk.templating import render
 
 PLACE = ("step", "pin", "speed")
 """Where the reader is in the figure. A link holds it, but the player keeps it, not the state."""
+_STEPS_AHEAD = 2
+"""Sent with each state of a sweep, so that playing needs no request while a slider moves."""
 
 
 class PageRequest(NamedTuple):
@@ -60,11 +62,13 @@ def _place(options: Fields) -> dict[str, int]:
     return {name: int(text[:18]) for name, text in texts.items() if text.isdecimal()}
 
 
-def _update(page: Page, sent: Fields, options: Fields) -> dict[str, Any]:
+def _update(page: Page, sent: Fields, options: Fields, ahead: int = 0) -> dict[str, Any]:
     scene, message = None, None
     try:
         spec, drawn = laid_out(page, options.get("layout", ""))
-        scene = player.payload(drawn, spec, _place(options).values())
+        scene = player.payload(
+            drawn, spec, [*_place(options).values(), *player.after_poster(drawn, ahead)]
+        )
     except InputError as error:
         message = error.message
     fields = links.packed(page.fields)
@@ -91,7 +95,7 @@ def sweep(request: PageRequest) -> Reply:
     last: Fields = {}
     for value in values:
         page = request.kind(fields | {slider: value})
-        updates.append(_update(page, request.sent | {slider: value}, request.options))
+        updates.append(_update(page, request.sent | {slider: value}, request.options, _STEPS_AHEAD))
         regions = updates[-1]["regions"]
         updates[-1]["regions"] = {id: html for id, html in regions.items() if html != last.get(id)}
         last = regions

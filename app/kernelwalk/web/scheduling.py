@@ -15,6 +15,7 @@ from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
 from kernelwalk.service.decoding import Incoming
 from kernelwalk.service.messages import Cost, Reply, failure, refusal
+from kernelwalk.service.routes import Job
 
 Work = Callable[[], Reply]
 _SHORT_REQUEST, _LONG_REQUEST = 2048, 2 * 2**20
@@ -119,7 +120,6 @@ class Scheduler:
             "ahead": Queue(InThread(), limits.QUEUED_SWEEPS.most, _NOT_NOW),
             "heavy": Queue(InProcess(), limits.QUEUED_EXPORTS.most),
         }
-
         self._sampled = time.monotonic(), time.thread_time()
         self._load = 0.0
 
@@ -137,15 +137,20 @@ class Scheduler:
             return self._queues["heavy"].run(request, request.reply)
         if size > _SHORT_REQUEST:
             return self._parsed_in_thread(request)
-        cost, run = request.job()
-        return run() if cost == "light" else self._queued(request, cost, run)
+        job = request.job()
+        return job.run() if job.cost == "light" else self._queued(request, job)
 
     async def _parsed_in_thread(self, request: Incoming) -> Reply:
-        return await self._queued(request, *await asyncio.to_thread(request.job))
+        return await self._queued(request, await asyncio.to_thread(request.job))
 
-    async def _queued(self, request: Incoming, cost: Cost, run: Work) -> Reply:
-        if cost == "ahead" and not self._has_time_to_spare():
+    async def _queued(self, request: Incoming, job: Job) -> Reply:
+        if job.cost == "ahead" and not self._has_time_to_spare():
             return _NOT_NOW
+        if job.cost != "heavy":
+            return await self._queues["ahead" if job.cost == "ahead" else "large"].run(
+                request, job.run
+            )
+        if job.check and (checked := await self._queues["large"].run(request, job.check)).body:
+            return checked
         # A job cannot be sent to a process, so there the request is parsed once more.
-        work = request.reply if cost == "heavy" else run
-        return await self._queues["large" if cost == "light" else cost].run(request, work)
+        return await self._queues["heavy"].run(request, request.reply)

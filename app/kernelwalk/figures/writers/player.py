@@ -14,8 +14,6 @@ from kernelwalk.figures.writers.markup import Markup
 AnyLook = TypeVar("AnyLook", bound=Look)
 BATCH = 16
 """Overlays that the player fetches at a time."""
-_FIRST_STEPS = 3
-"""Sent with the scene, so that playing needs no request while a slider moves."""
 _SPANS = [(mark, f'</span><span class="{ink}">') for mark, ink in lettering.INKS.items()]
 
 
@@ -83,15 +81,19 @@ def batch(scene: Scene, number: int) -> dict[int, Any]:
     return _overlays(scene, indices, Markup(CSS_PALETTE))
 
 
+def after_poster(scene: Scene, count: int) -> list[int]:
+    """The steps that play next."""
+    order = scene.tour or range(scene.steps)
+    start = order.index(scene.poster) if scene.poster in order else 0
+    return [order[(start + n) % len(order)] for n in range(1, count + 1)]
+
+
 def payload(scene: Scene, look: Look, also: Iterable[int] = ()) -> dict[str, Any]:
     """With the overlays needed to start, and those in `also`. The player fetches the rest."""
     check_step(scene, look.step)
     markup = Markup(CSS_PALETTE)
-    order = scene.tour or range(scene.steps)
-    start = order.index(scene.poster) if scene.poster in order else 0
-    first = [order[(start + n) % len(order)] for n in range(_FIRST_STEPS)]
     chosen = [index for index in (look.step, look.pin, *also) if index is not None]
-    wanted = sorted({scene.poster, *first, *(n for n in chosen if n < scene.overlays)})
+    wanted = sorted({scene.poster, *(index for index in chosen if index < scene.overlays)})
     return {
         "description": scene.description,
         "width": scene.width,

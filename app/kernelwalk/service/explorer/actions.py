@@ -178,7 +178,7 @@ def _with_values(fields: Fields, name: str) -> Fields:
         array = as_array(text, name)
     except InputError:
         return {}  # the text stays in its box, with this message
-    long = len(text) > LONGEST_SHOWN and not ambiguity({name: text})
+    long = name != "bias" and len(text) > LONGEST_SHOWN and not ambiguity({name: text})
     change = {name: compact_text(array)} if long else {}
     room = {"x": _room_for_x, "w": _room_for_w}.get(name)
     return change | room(fields | change) if room else change

@@ -121,6 +121,6 @@ def texts(state: LayerState) -> dict[str, str]:
     for name, text in state.fields.items():
         if name in _SWITCHES and state.spec and name in state.drawn:
             shown[name] = field_text(name, getattr(state.spec, name))
-        elif len(text) <= LONGEST_SHOWN or name in at_fault:
+        elif len(text) <= LONGEST_SHOWN or name in at_fault or name not in ("x", "w", "dy"):
             shown[name] = as_name(text) if name in _CHOSEN else text
     return shown
