@@ -110,9 +110,10 @@ def _facts(answer: NetworkReport) -> Iterator[str]:
             " × ".join(dict.fromkeys(f"{a:,} before and {b:,} after" for a, b in pairs))
             for pairs in (tiling.context, tiling.halo)
         )
+        aligned = f" that start at multiples of {times(tiling.alignment)}"
         yield (
-            f"Tiles that start at multiples of {times(tiling.alignment)} are exact with a halo of "
-            f"{halo}." + (f" They read {context}." if context != halo else "")
+            f"Tiles{aligned if max(tiling.alignment) > 1 else ''} are exact with a halo of {halo}."
+            + (f" They read {context}." if context != halo else "")
         )
         if time := tiling.milliseconds:
             yield (
