@@ -25,7 +25,7 @@ _MARGIN, _GAP, _TITLE, _PROFILE, _LINE = 12, 36, 44, 44, 17
 _LARGEST_CELL, _ALWAYS_WHOLE, _MOST_BARS = 48, 24, 170
 _FAINTEST = 0.13
 """One path among millions still has to look different from none."""
-_MOST_STEPS, _SMALLEST_TEXT, _MOST_PIXELS = 36, 10.5, 640
+_MOST_STEPS, _SMALLEST_TEXT, _MOST_PIXELS = 36, 11, 640
 
 
 def _number(count: float) -> str:
@@ -159,7 +159,7 @@ class _Coverage:
         if reached := int(np.count_nonzero(values)):
             caption = f"{subject} is reached by {KERNEL}{_paths(values.sum())}{PLAIN}, from "
             caption += f"{BLUE}{reached:,} of the " if reached < values.size else BLUE
-            caption += f"{times(values.shape)} input {'cells' if values.size > 1 else 'cell'}"
+            caption += f"{times(values.shape)} input cells" if values.size > 1 else "1 input cell"
         ring = Mark("kernel-ring", (self.after.cell(flat),))
         details = detail, "all paths that reach each cell"
         return self._overlay(counts.within(box), self._painted_totals, details, ring, caption)

@@ -81,9 +81,13 @@ class Column:
         return (channel, *middle, *position[3 - min(len(self.shape), 3) :])
 
     @property
+    def filter_side(self) -> float:
+        return round(min(self.side * 0.55, 40))
+
+    @property
     def thumbnail(self) -> float:
-        """The room for a filter, at the left of its map."""
-        return 0 if self.filters is None else round(min(self.side * 0.55, 40)) + _SPACE + 1
+        """The room for a filter, which stands nearer to its own map than to the one before."""
+        return 0 if self.filters is None else self.filter_side + 2 + self.side // 10
 
     @property
     def plane_size(self) -> tuple[float, float]:

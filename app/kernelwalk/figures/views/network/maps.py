@@ -119,9 +119,9 @@ def _scores(column: Column, is_probability: bool) -> list[Item]:
 
 
 def _filters(column: Column, filters: Floats) -> list[Item]:
-    side, top = column.thumbnail - 5, float(abs(filters).max()) or 1
+    side, top = column.filter_side, float(abs(filters).max()) or 1
     planes = [
-        Plane(plane.x - column.thumbnail, plane.y + (plane.height - side) / 2, side, side, 1, 1)
+        Plane(plane.x - side - 2, plane.y + (plane.height - side) / 2, side, side, 1, 1)
         for plane in column.planes
     ]
     if filters.shape[1] == 1:
