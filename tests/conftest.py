@@ -1,3 +1,5 @@
+import os
+
 import httpx
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -22,6 +24,17 @@ def client(server):
 def browser():
     with sync_playwright() as playwright:
         yield launch_chromium(playwright)
+
+
+@pytest.fixture(scope="module", params=["firefox", "webkit"])
+def driver(request):
+    from other_browsers import is_installed, launched  # Selenium, for the tests that need it
+
+    if not is_installed(request.param):
+        reason = f"{request.param} or its driver is missing: run scripts/install-other-browsers"
+        (pytest.fail if os.environ.get("KERNELWALK_ALL_BROWSERS") else pytest.skip)(reason)
+    with launched(request.param) as driver:
+        yield driver
 
 
 @pytest.fixture

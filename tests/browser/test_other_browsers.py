@@ -1,72 +1,14 @@
 """The main flows in Firefox and WebKit. All other browser tests use Chromium."""
 
-import os
 
 import pytest
-from selenium.common import JavascriptException, StaleElementReferenceException
 from selenium.webdriver import ActionChains, Keys
-from selenium.webdriver.support.wait import WebDriverWait
 
-from other_browsers import is_installed, launched
+from other_browsers import RECORD_ERRORS, Tab
 from serving import hosting
 
 # Selenium raises this against its own WebKit class.
 pytestmark = pytest.mark.filterwarnings("ignore:setting remote_server_addr")
-
-_RECORD_ERRORS = """
-  window.errors = [];
-  addEventListener("error", (event) => errors.push(event.message));
-  addEventListener("unhandledrejection", (event) => errors.push(String(event.reason)));"""
-_FIND = """const player = document.querySelector("kernelwalk-figure")?.shadowRoot;
-  const find = (selector) => document.querySelector(selector) ?? player?.querySelector(selector);"""
-
-
-class Tab:
-    """Selectors reach into the first player too."""
-
-    def __init__(self, driver, server):
-        self.driver, self.server = driver, server
-
-    def open(self, url):
-        self.driver.get(self.server + url if url.startswith("/") else url)
-        self.run(_RECORD_ERRORS)
-
-    def run(self, script, *arguments):
-        return self.driver.execute_script(_FIND + script, *arguments)
-
-    def until(self, expression):
-        passing = (JavascriptException, StaleElementReferenceException)
-        wait = WebDriverWait(self.driver, 15, 0.05, passing)
-        return wait.until(lambda _: self.run(f"return {expression}"), expression)
-
-    def find(self, selector):
-        element = self.until(f"find({selector!r})")
-        self.run("arguments[0].scrollIntoView({block: 'center'})", element)
-        return element
-
-    def expect(self, selector, text):
-        self.until(f"find({selector!r}).textContent.includes({text!r})")
-
-    def expect_figure(self, words):
-        self.until(f"player.querySelector('.stage').getAttribute('aria-label').includes({words!r})")
-
-    def press(self, selector, *keys):
-        self.run("arguments[0].focus()", self.find(selector))
-        ActionChains(self.driver).send_keys(*keys).perform()
-
-    def expect_to_play(self):
-        for _ in range(2):
-            step = self.run("return find('.scrub').value")
-            self.until(f"find('.scrub').value !== {step!r}")
-
-
-@pytest.fixture(scope="module", params=["firefox", "webkit"])
-def driver(request):
-    if not is_installed(request.param):
-        reason = f"{request.param} or its driver is missing: run scripts/install-other-browsers"
-        (pytest.fail if os.environ.get("KERNELWALK_ALL_BROWSERS") else pytest.skip)(reason)
-    with launched(request.param) as driver:
-        yield driver
 
 
 @pytest.fixture
@@ -153,5 +95,5 @@ def test_a_practice_answer_is_marked_and_outlasts_a_reload(tab):
     tab.press("[name=a1]", "2x2", Keys.ENTER)
     tab.expect("#score", "1 of 6 right")
     tab.driver.refresh()
-    tab.run(_RECORD_ERRORS)
+    tab.run(RECORD_ERRORS)
     tab.expect("#score", "1 of 6 right")
