@@ -3,7 +3,15 @@
 import argparse
 import random
 
-from benchmarks import in_browser, in_python, of_models, on_command_line, over_http, under_load
+from benchmarks import (
+    in_browser,
+    in_python,
+    of_models,
+    on_command_line,
+    on_static_site,
+    over_http,
+    under_load,
+)
 
 PARTS = {
     "http": over_http.run,
@@ -11,6 +19,7 @@ PARTS = {
     "python": in_python.run,
     "models": of_models.run,
     "cli": on_command_line.run,
+    "site": on_static_site.run,
     "load": under_load.run,
 }
 

@@ -9,7 +9,7 @@ from playwright.sync_api import Browser, Page, sync_playwright
 from benchmarks.measuring import show
 from serving import launch_chromium, running
 
-_FRAME = 1 / 60
+FRAME = 1 / 60
 _DISTANT = {
     "offline": False,
     "latency": 100,
@@ -18,7 +18,7 @@ _DISTANT = {
 }
 # The move comes at the start of a frame, as a pointer's does. A message posted from an animation
 # frame arrives once that frame has been painted. Figure and formula are placed in one task.
-_MOVE = """async (slider, position) => {
+MOVE = """async (slider, position) => {
   const frame = () => new Promise(requestAnimationFrame);
   const figure = document.querySelector("kernelwalk-figure");
   const ready = new Promise((done) => {
@@ -90,7 +90,7 @@ def _moves(browser: Browser, url: str, name: str, distant: bool, rng: Random) ->
     times = []
     slider.dispatch_event("pointerdown")
     for stop in sorted(others, key=lambda stop: abs(stop - now))[:6]:
-        times.append(slider.evaluate(_MOVE, stop))
+        times.append(slider.evaluate(MOVE, stop))
         page.wait_for_timeout(rng.randint(30, 47))
     page.close()
     return float(median(times)), len(asked)
@@ -159,7 +159,7 @@ def run(rng: Random) -> None:
             for name, path in (sliders | {"stride": f"/embed?{layer}&adjust=stride"}).items():
                 taken, asked = _moves(browser, url + path, name, True, rng)
                 label = "embedded" if "embed" in path else name.lower()
-                show(f"{side}×{side}, {label}, {asked} requests", taken, most=_FRAME)
+                show(f"{side}×{side}, {label}, {asked} requests", taken, most=FRAME)
         for side in (8, 128, 512):
             taken, _ = _moves(
                 browser, f"{url}/?input={side}x{side}&kernel=3", "Stride slider", False, rng

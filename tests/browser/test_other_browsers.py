@@ -1,6 +1,5 @@
 """The main flows in Firefox and WebKit. All other browser tests use Chromium."""
 
-
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
