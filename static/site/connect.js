@@ -4,33 +4,47 @@ import { home } from "./home.js";
 const NO_WORKER = "Kernelwalk cannot be loaded. Check the connection.";
 const FRAME_PATIENCE = 5000;
 
-/** Tabs and frames share one worker, which outlasts a link from one page to the next. */
-function startWorker() {
-  const url = `${home}static/worker.js?v=@BUILD@`;
-  const options = /** @type {WorkerOptions} */ ({ type: "module", extendedLifetime: true });
-  try {
-    const worker = new SharedWorker(url, options);
-    return { worker, port: worker.port };
-  } catch {
-    // Some phones have no shared workers, and a frame that is denied storage gets none.
-    const worker = new Worker(url, options);
-    return { worker, port: worker };
-  }
-}
+const WORKER = `${home}static/worker.js?v=@BUILD@`;
 
-/** @param {(report: News) => void} report @returns {(job: Job) => void} */
-export function connectDirectly(report) {
+/** @param {(news: News) => void} report @returns {(job: Job) => void} */
+function connectToOwn(report) {
   try {
-    const { worker, port } = startWorker();
+    const worker = new Worker(WORKER, { type: "module" });
     worker.onerror = () => report({ fault: NO_WORKER });
-    port.onmessage = (/** @type {MessageEvent} */ { data }) => report(data);
-    return (job) => port.postMessage(job);
+    worker.onmessage = ({ data }) => report(data);
+    return (job) => worker.postMessage(job);
   } catch {
     const fault = home.startsWith("file:")
       ? "Opened as a file, this site cannot work. Publish it, or in its folder run: python -m http.server"
       : "Kernelwalk cannot start here. A sandboxed frame needs allow-same-origin.";
     return () => report({ fault });
   }
+}
+
+/**
+ * Tabs and frames share one worker, which outlasts a link from one page to the next. Some phones
+ * have no shared workers, and a frame that is denied storage gets none: those start their own.
+ * @param {(news: News) => void} report @returns {(job: Job) => void}
+ */
+export function connectDirectly(report) {
+  /** @type {((job: Job) => void) | undefined} */
+  let send;
+  /** @type {Job[]} */
+  const early = [];
+  /** @param {(job: Job) => void} way */
+  const use = (way) => early.splice(0).forEach((send = way));
+  try {
+    const options = /** @type {WorkerOptions} */ ({ type: "module", extendedLifetime: true });
+    const worker = new SharedWorker(WORKER, options);
+    worker.onerror = () => use(connectToOwn(report));
+    worker.port.onmessage = ({ data }) => {
+      if (!send) use((job) => worker.port.postMessage(job));
+      report(data);
+    };
+  } catch {
+    use(connectToOwn(report));
+  }
+  return (job) => void (send ? send(job) : early.push(job));
 }
 
 /** Through a hidden frame of the site, so that its host need send no CORS headers.

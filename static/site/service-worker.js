@@ -66,7 +66,10 @@ scope.onactivate = (/** @type {any} */ event) => event.waitUntil(activate());
 scope.onfetch = (/** @type {any} */ event) => {
   const { url, mode } = event.request;
   const own = mode === "navigate" && pageAt(url);
+  const folder = mode === "navigate" && url.replace(/(?=[?#]|$)/, "/");
   if (own) event.respondWith(page(own));
+  // As a host would, for a link that was written for a server.
+  else if (folder && pageAt(folder)) event.respondWith(Response.redirect(folder));
   else if (url.endsWith("?v=@BUILD@")) event.respondWith(file(event.request));
 };
 // The first page of a visit was loaded before this worker was there to keep it.

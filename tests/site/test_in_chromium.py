@@ -72,7 +72,7 @@ def test_practice_deals_a_new_set_marks_it_and_has_its_key(page, host):
     page.get_by_role("link", name="Answer key").click()
     answer = page.locator(".key #title1 b").inner_text()
     page.get_by_role("link", name="Back to the questions").click()
-    page.wait_for_function("customElements.get('kernelwalk-figure')")
+    page.wait_for_function("!!customElements.get('kernelwalk-figure')")
     page.locator("#q1 [data-draft]").first.fill(answer)
     page.keyboard.press("Enter")
     expect(page.locator("#score")).to_contain_text("1 of 6 right")
@@ -82,7 +82,9 @@ def test_practice_deals_a_new_set_marks_it_and_has_its_key(page, host):
 def test_a_chapter_leads_to_the_explorer(page, host):
     page.goto(f"{host.home}guide/")
     page.get_by_role("link", name="Stride").first.click()
-    description = page.locator(".stage[aria-label]").first.get_attribute("aria-label")
+    description = page.locator("kernelwalk-figure .stage[aria-label]").first.get_attribute(
+        "aria-label"
+    )
     page.get_by_role("link", name="Open in the explorer").first.click()
     page.wait_for_selector("#result")
     shows(page, description)
@@ -141,14 +143,13 @@ def test_a_course_page_of_another_origin_has_twenty_figures_and_one_worker(page,
     figures = "".join(element.input_value().replace("30x30", f"{n}x{n}") for n in range(11, 31))
     head = '<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,">'
     (tmp_path / "index.html").write_text(head + frame.input_value() + figures, "utf-8")
-    host.requests()
     with hosting(tmp_path) as course:
         page.goto(course.replace("127.0.0.1", "localhost"))
         for n in range(11, 31):
             shows(page, f"output of {n - 2} × {n - 2}")
+        assert sum("bridge" in frame.url for frame in page.frames) == 1
         last = page.locator("kernelwalk-figure").last
         last.get_by_label("stride").fill("2")
         shows(last, "output of 10 × 10")
         page.locator("iframe").first.scroll_into_view_if_needed()
         shows(page.frame_locator("iframe[title]"), "output of 28 × 28")
-    assert sum(path.startswith("runtime/wasm") for path, _ in host.requests()) == 1

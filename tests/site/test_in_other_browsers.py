@@ -23,7 +23,7 @@ def test_each_page_does_its_main_job(driver, host, tmp_path):
     tab.expect("#parameters", "532")
 
     tab.open("/practice/?seed=1")
-    tab.until("customElements.get('kernelwalk-figure')")
+    tab.until("!!customElements.get('kernelwalk-figure')")
     tab.press("[name=a1]", "2x2", Keys.ENTER)
     tab.expect("#score", "1 of 6 right")
 

@@ -2,10 +2,13 @@
 
 import json
 import re
+from base64 import b64encode
 from random import Random
 from typing import get_args
 
+import numpy as np
 import pytest
+from onnx import helper, numpy_helper
 
 from kernelwalk.figures.options import View
 from kernelwalk.learn.practice.sets import TOPICS
@@ -49,6 +52,34 @@ def huge_layers(rng):
     yield "api/v1/solve", {"input": BILLION // 2, "output": BILLION}
 
 
+def large_figures(rng):
+    """Their arrays have more than 2³¹ cells, of which they draw a few."""
+    for _ in range(30):
+        layer = random_layer(rng)
+        longest = {1: BILLION, 2: 31_000, 3: 1000}[len(layer["input"])]
+        layer["input"] = [rng.choice((longest, min(longest, 8000), 100)) for _ in layer["input"]]
+        for name in sorted({"in_channels", "out_channels"} & layer.keys()):
+            layer[name] *= rng.choice((1, 1, 3, 1024, 20_000))
+        look = {"view": rng.choice((*get_args(View), "oblique", "oblique", "flat"))}
+        look["x"] = rng.choice(("count", "sample", None))
+        yield "api/v1/figure.svg", layer | look | {"step": rng.choice((0, 99, 10**6, 2**31 + 5))}
+
+
+def onnx_files(_):
+    for size in (32, 100_000):
+        ends = [[helper.make_tensor_value_info(name, 1, [1, 3, size, size])] for name in "xy"]
+        weights = [numpy_helper.from_array(np.ones((3, 3, 3, 3), np.float32), "w")]
+        nodes = [
+            helper.make_node("Conv", ["x", "w"], ["a"], pads=[1] * 4),
+            helper.make_node("Shape", ["a"], ["sizes"]),
+            helper.make_node("ReduceProd", ["sizes"], ["cells"]),
+            helper.make_node("Reshape", ["a", "cells"], ["flat"]),
+            helper.make_node("Reshape", ["flat", "sizes"], ["y"]),
+        ]
+        model = helper.make_model(helper.make_graph(nodes, "net", *ends, weights))
+        yield "api/v1/network", {"model": b64encode(model.SerializeToString()).decode()}
+
+
 def networks(rng):
     for preset in PRESETS:
         yield "api/v1/network", {"preset": preset}
@@ -86,7 +117,7 @@ def comparable(text):
     return answer, {id: _LINK_PATH.sub("", regions[id]) for id in regions if id != "tools"}
 
 
-@pytest.mark.parametrize("sample", [small_layers, huge_layers, networks, pages])
+@pytest.mark.parametrize("sample", [small_layers, huge_layers, large_figures, networks, onnx_files, pages])
 def test_the_worker_answers_as_the_server_does(sample, reader, client):
     requests = list(sample(Random(15)))
     answers = ask_engine(reader.pages[0], requests)

@@ -42,7 +42,7 @@ def test_pages_open_without_the_runtime_and_a_link_says_that_it_needs_it(page, r
         assert page.workers == []
         for path in ("", "network/", "embed/"):
             page.goto(host.home + path)
-            page.locator(".stage[aria-label]").wait_for()
+            page.locator("kernelwalk-figure .stage[aria-label]").wait_for()
         page.goto(f"{host.home}?input=9x9")
         expect(page.get_by_role("alert")).to_contain_text("cannot be loaded")
         expect(page.locator("main")).to_be_hidden()

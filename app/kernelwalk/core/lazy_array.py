@@ -7,7 +7,7 @@ from math import prod
 import numpy as np
 
 from kernelwalk.core.plan import Sizes
-from kernelwalk.core.windows import Floats, Ints, unravel
+from kernelwalk.core.windows import Floats, Ints, indices, unravel
 
 Mesh = Sequence[Ints]
 """The coordinates of some cells: an array for each axis, which broadcast together."""
@@ -26,7 +26,7 @@ class LazyArray:
 
     @cached_property
     def whole(self) -> Floats:
-        mesh = np.ix_(*map(np.arange, self.shape))
+        mesh = np.ix_(*map(indices, self.shape))
         return np.ascontiguousarray(self._made(mesh))
 
     def _made(self, mesh: Mesh) -> Floats:
@@ -41,7 +41,11 @@ class LazyArray:
     def take(self, flats: Ints) -> Floats:
         if self.size <= _MADE_AT_ONCE:
             return self.whole.ravel()[flats]
-        return self._made(np.unravel_index(flats % self.size, self.shape))
+        mesh, rest = [], flats.astype(np.int64)  # np.unravel_index stops at 2³¹ in a browser
+        for size in reversed(self.shape):
+            rest, cells = np.divmod(rest, size)
+            mesh.append(cells)
+        return self._made(mesh[::-1])
 
     def item(self, flat: int) -> float:
         if self.size <= _MADE_AT_ONCE:

@@ -12,7 +12,7 @@ from kernelwalk.core.lazy_array import ArrayPart, LazyArray, Picks
 from kernelwalk.core.padded import PaddedAxis
 from kernelwalk.core.plan import Axis, Plan
 from kernelwalk.core.values import Tensors, quietly
-from kernelwalk.core.windows import Floats, Ints
+from kernelwalk.core.windows import Floats, Ints, indices
 
 
 @dataclass(frozen=True)
@@ -80,11 +80,11 @@ class LazyTensors:
         )
         if plan.transposed:
             slices = (
-                np.arange(channels.start, channels.stop) * plan.w_shape[1]
+                np.arange(channels.start, channels.stop, dtype=np.int64) * plan.w_shape[1]
                 + out_channel % plan.w_shape[1]
             )
         else:
-            slices = out_channel * len(channels) + np.arange(len(channels))
+            slices = out_channel * len(channels) + indices(len(channels))
         flats: Ints = np.add.outer(slices * taps, np.arange(taps))
         return flats[:, ::-1] if flipped else flats
 

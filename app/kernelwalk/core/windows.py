@@ -24,6 +24,11 @@ Bools = NDArray[np.bool_]
 _SLAB = 2**16
 
 
+def indices(count: int) -> Ints:
+    """0 to `count` − 1. numpy's own choice would overflow in a browser, where it has 32 bits."""
+    return np.arange(count, dtype=np.int64)
+
+
 def taps(plan: Plan, axis: Axis, position: int) -> range:
     """The coordinates under the kernel, unclipped: padding is below 0 or past the size."""
     if plan.adaptive:
@@ -61,8 +66,9 @@ def positions(plan: Plan, axis: Axis, some: Ints | None = None) -> Ints:
 
     A ragged adaptive window is filled up with a coordinate outside the input.
     """
-    walk = np.arange(axis.input if plan.transposed else axis.output) if some is None else some
-    tap = np.arange(axis.kernel)[:, None]
+    count = axis.input if plan.transposed else axis.output
+    walk = indices(count) if some is None else some.astype(np.int64, copy=False)
+    tap = indices(axis.kernel)[:, None]
     if not plan.adaptive:
         return walk * axis.stride - axis.before + tap * axis.dilation
     table = walk * axis.input // axis.output + tap

@@ -1,6 +1,7 @@
 """The whole app as files: its pages, its scripts, and the engine that answers for the server."""
 
 import json
+from codecs import BOM_UTF8
 from hashlib import sha256
 from pathlib import Path
 
@@ -24,7 +25,8 @@ def _static_files() -> dict[str, bytes]:
     names = sorted(name for name in static_files.sources() if not name.startswith(_FOR_THE_API))
     files = {name: static_files.content(name) for name in names}
     # A course page loads this one script, so it brings the way to the engine with it.
-    files["player.js"] = _script("engine.js") + files["player.js"]
+    # That page may have another encoding, and a host may name none.
+    files["player.js"] = BOM_UTF8 + _script("engine.js") + files["player.js"]
     files |= {name: _script(name) for name in ("site.js", "bridge.js")}
     files["bridge.html"] = render("site/bridge.html").encode()
     return {f"static/{name}": content for name, content in files.items()}

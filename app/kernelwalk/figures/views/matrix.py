@@ -7,6 +7,7 @@ import numpy as np
 
 from kernelwalk.core.matrix import sparse
 from kernelwalk.core.plan import times
+from kernelwalk.core.windows import indices
 from kernelwalk.figures import lettering
 from kernelwalk.figures.grid import Cells
 from kernelwalk.figures.grid_spec import MOST_TILES, GridSpec, Labels
@@ -29,7 +30,7 @@ def _columns(index: LayerIndex, output: int) -> list[int]:
         flats = [] if (winner := index.winner(output)) is None else [winner]
         return [source for flat in flats if (source := index.source(flat)) is not None]
     count = min(prod(shape), _MOST_MARKED)
-    taps = np.unravel_index(np.arange(count) * prod(shape) // count, shape)
+    taps = np.unravel_index(indices(count) * prod(shape) // count, shape)
     columns, *cells = (span.start + tap * span.step for span, tap in zip(window, taps, strict=True))
     real = np.ones(count, bool)
     for axis, size, at in zip(index.axes, index.input, cells, strict=True):

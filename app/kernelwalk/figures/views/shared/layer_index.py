@@ -14,7 +14,7 @@ from kernelwalk.core import limits
 from kernelwalk.core.lazy_tensors import LazyTensors
 from kernelwalk.core.padded import Kind, PaddedAxis, pad
 from kernelwalk.core.plan import Axis, Plan, Sizes, ceil_div
-from kernelwalk.core.windows import Bools, Floats, Ints, unravel
+from kernelwalk.core.windows import Bools, Floats, Ints, indices, unravel
 from kernelwalk.figures.grid import Cells
 from kernelwalk.figures.grid_spec import MOST_TILES
 from kernelwalk.figures.painting import LONGEST_SIDE
@@ -42,7 +42,7 @@ def can_sample(plan: Plan) -> bool:
 def spread(size: int, most: int) -> Ints:
     """Evenly spaced cells of an axis, or all of them."""
     count = min(size, most)
-    return (2 * np.arange(count) + 1) * size // (2 * count)
+    return (2 * indices(count) + 1) * size // (2 * count)
 
 
 def channels_shown(channels: int) -> int:

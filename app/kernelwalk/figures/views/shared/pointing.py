@@ -6,7 +6,7 @@ import numpy as np
 
 from kernelwalk.core.notes import counted
 from kernelwalk.core.padded import Kind
-from kernelwalk.core.windows import Ints, unravel
+from kernelwalk.core.windows import Ints, indices, unravel
 from kernelwalk.figures import beams
 from kernelwalk.figures.grid import Cells, Grid
 from kernelwalk.figures.lettering import INPUT, KERNEL, OUTPUT, PLAIN
@@ -75,7 +75,7 @@ def at_weight(
         real, cells = [], []
         for axis, t in zip(index.axes, taps, strict=True):
             step = 1 if context.plan.transposed else axis.axis.stride
-            under = axis.window(0)[t] + step * np.arange(axis.axis.output)
+            under = axis.window(0)[t] + step * indices(axis.axis.output)
             sources = axis.sources_of(under)
             real.append(np.unique(sources[sources < axis.axis.input]).tolist())
             cells.append(real[-1] if stamps else under[sources < axis.axis.input].tolist())
