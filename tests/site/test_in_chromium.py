@@ -66,7 +66,7 @@ def test_the_network_page_reads_pasted_code(page, host):
 
 
 def test_practice_deals_a_new_set_marks_it_and_has_its_key(page, host):
-    page.goto(f"{host.home}practice/")
+    page.goto(f"{host.home}practice/?topics=size")
     page.get_by_role("button", name="New set").click()
     page.wait_for_url(lambda url: "seed=" in url and "set=" not in url)
     page.get_by_role("link", name="Answer key").click()

@@ -117,7 +117,9 @@ def comparable(text):
     return answer, {id: _LINK_PATH.sub("", regions[id]) for id in regions if id != "tools"}
 
 
-@pytest.mark.parametrize("sample", [small_layers, huge_layers, large_figures, networks, onnx_files, pages])
+@pytest.mark.parametrize(
+    "sample", [small_layers, huge_layers, large_figures, networks, onnx_files, pages]
+)
 def test_the_worker_answers_as_the_server_does(sample, reader, client):
     requests = list(sample(Random(15)))
     answers = ask_engine(reader.pages[0], requests)

@@ -69,14 +69,21 @@ class StoredArray(LazyArray):
         return np.ascontiguousarray(self._array) if 0 in self._array.strides else self._array
 
 
+def _picked(picks: Picks, at: Ints) -> Ints:
+    """A range is never written out, since it may have a billion cells."""
+    if isinstance(picks, range):
+        return picks.start + picks.step * np.asarray(at, np.int64)
+    return np.asarray(picks, np.int64)[at]
+
+
 class ArrayPart(LazyArray):
     """The outer product of some cells on each axis of another array, in any order."""
 
     def __init__(self, array: LazyArray, *picks: Picks) -> None:
-        cells = self._cells = [np.asarray(pick, np.int64) for pick in picks]
+        cells = self._cells = picks
 
         def pattern(_: Sizes, mesh: Mesh) -> Floats:
-            return array._pattern(array.shape, [a[at] for a, at in zip(cells, mesh, strict=True)])
+            return array._pattern(array.shape, list(map(_picked, cells, mesh)))
 
         super().__init__(tuple(map(len, cells)), pattern)
         self.full_shape = array.shape
@@ -86,5 +93,5 @@ class ArrayPart(LazyArray):
         for cells, at, size in zip(
             self._cells, unravel(flat, self.shape), self.full_shape, strict=True
         ):
-            origin = origin * size + cells.item(at)
+            origin = origin * size + int(cells[at])
         return origin

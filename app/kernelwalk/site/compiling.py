@@ -13,7 +13,7 @@ from zipfile import ZipFile, ZipInfo
 _WORK = Path("/work")
 _HEADER = MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8)
 """Says that there is no source to check the bytecode against."""
-_READ_THEIR_DOCSTRINGS = ("kernelwalk/", "pyodide/", "_pyodide/")
+_READ_THEIR_DOCSTRINGS = ("pyodide/", "_pyodide/")
 
 
 def _compile(name: str) -> None:
@@ -43,7 +43,7 @@ def app() -> None:
     invalidate_caches()
     compiled = import_module("kernelwalk.site.engine").keep_compiled_templates()
     environment = import_module("kernelwalk.templating").environment
-    for name in environment.list_templates(filter_func=lambda name: not name.startswith("guide/")):
+    for name in environment.list_templates():
         environment.get_template(name)
     with ZipFile(_WORK / "app", "a") as archive:
         for file in sorted(compiled.iterdir()):

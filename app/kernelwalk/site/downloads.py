@@ -19,8 +19,7 @@ class Package(NamedTuple):
     digest: str
 
 
-PINS = Path(__file__).with_name("pins.toml").read_text("utf-8")
-_PINS = tomllib.loads(PINS)
+_PINS = tomllib.loads(Path(__file__).with_name("pins.toml").read_text("utf-8"))
 NPM_PACKAGES = {name: Package(name, *pin) for name, pin in _PINS["npm"].items()}
 WHEELS = [Package(name, *pin) for name, pin in _PINS["wheels"].items()]
 

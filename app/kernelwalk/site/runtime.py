@@ -21,6 +21,8 @@ _PYODIDE_PARTS = {
     "wasm": "pyodide.asm.wasm",
     "lock": "pyodide-lock.json",
 }
+_RECIPE = ("pins.toml", "runtime.py", "compiling.py", "in_pyodide.mjs")
+_NOT_FOR_THE_ENGINE = ("cli/", "web/", "static/site/", "templates/guide/")
 _NOT_CODE = re.compile(r".*(/tests/|\.dist-info/|-linux-gnu\.so$|/$|\.(pyi|pxd|h|c|a)$)")
 UNUSED = (
     *("_pyrepl", "bdb", "doctest", "ftplib", "http", "imaplib", "mailbox", "multiprocessing"),
@@ -48,7 +50,11 @@ def _used_files(archives: list[Path]) -> dict[str, bytes]:
 
 
 def _app() -> dict[str, bytes]:
-    files = {name: file.read_bytes() for name, file in assets.files().items()}
+    files = {
+        name: file.read_bytes()
+        for name, file in assets.files().items()
+        if not name.startswith(_NOT_FOR_THE_ENGINE)
+    }
     files[assets.BUILD_STAMP] = assets.build().encode()
     return {f"kernelwalk/{name}": content for name, content in files.items()}
 
@@ -66,8 +72,7 @@ def _gzipped(file: Path) -> bytes:
 
 def _shared_parts(work: Path) -> dict[str, bytes]:
     """Those that follow from the pins alone, and so are kept for next time."""
-    recipe = downloads.PINS.encode() + Path(__file__).read_bytes()
-    recipe += (_HERE / "compiling.py").read_bytes()
+    recipe = b"".join((_HERE / name).read_bytes() for name in _RECIPE)
     kept = downloads.cache_folder() / f"runtime-{sha256(recipe).hexdigest()[:12]}.zip"
     with suppress(FileNotFoundError, BadZipFile), ZipFile(kept) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
