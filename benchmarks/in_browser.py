@@ -166,7 +166,7 @@ def run(rng: Random) -> None:
             )
             show(f"a move that was not fetched ahead, on loopback, {side}×{side}", taken)
         show(
-            "a stroke to the painted maps, on loopback", _stroke(browser, url, rng), most=3 * _FRAME
+            "a stroke to the painted maps, on loopback", _stroke(browser, url, rng), most=3 * FRAME
         )
         word = "one word", _one_word(browser, url)
         show("changing one word of the page", word[1])

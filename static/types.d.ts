@@ -140,4 +140,4 @@ interface Job {
 type News =
   | { id: number; status: number; headers: Fields; body: BodyInit }
   | { loaded: number | null }
-  | { fault: string };
+  | { fault: string; lasting?: boolean };

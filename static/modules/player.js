@@ -1,6 +1,6 @@
 // Plays a scene. The service draws every overlay; this only looks them up and shows them.
 import { Stage, calm, cellsOf } from "./stage.js";
-import { Outage } from "./transport.js";
+import { Outage, engine } from "./transport.js";
 
 /** Milliseconds from one of the reader's own moves to the next. */
 const READERS_PACE = 400;
@@ -83,6 +83,11 @@ export class Player extends HTMLElement {
     return this.find(".message").hidden ? this.#scene : undefined;
   }
 
+  /** Whether the states that came with the figure are all that it can reach. */
+  get #isStored() {
+    return Boolean(this.dataset.bundle) && !engine;
+  }
+
   get #fills() {
     return "fill" in this.dataset || Boolean(this.#root.fullscreenElement);
   }
@@ -116,7 +121,7 @@ export class Player extends HTMLElement {
 
   /** What a click on the current cell changes. A stored figure has no other states. */
   get #change() {
-    return !this.dataset.bundle && this.scene?.overlays[this.#current]?.change;
+    return !this.#isStored && this.scene?.overlays[this.#current]?.change;
   }
 
   #applyChange() {
@@ -131,7 +136,7 @@ export class Player extends HTMLElement {
 
   /** Whether a cell leads to the explorer. A stored figure has none. @param {number} index */
   #opens(index) {
-    return Boolean(this.#targetOf(index)?.opens) && !this.dataset.bundle;
+    return Boolean(this.#targetOf(index)?.opens) && !this.#isStored;
   }
 
   /**

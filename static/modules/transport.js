@@ -5,7 +5,7 @@ const script = /** @type {HTMLScriptElement | null} */ (document.currentScript);
 export const home = script?.src ? new URL("..", script.src).href : "";
 
 /** On a static site, requests go to the service in a worker. See site/engine.js. */
-const engine = globalThis.kernelwalkEngines?.[home];
+export const engine = globalThis.kernelwalkEngines?.[home];
 const send = engine ?? fetch;
 
 const LONGEST_QUERY = 6000;
@@ -127,6 +127,11 @@ export class LiveUpdates {
 
 /** Every state rendered in advance, for a figure that has no server. @implements {Updates} */
 export class StoredUpdates {
+  /** On a static site the engine answers for any other state, and is started only then. */
+  #live = engine && new LiveUpdates("element");
+  /** The fields that the states were rendered from. @type {Fields | undefined} */
+  #own;
+
   /** @param {{controls: Control[], states: Record<string, string>}} bundle */
   constructor(bundle) {
     this.bundle = bundle;
@@ -135,6 +140,11 @@ export class StoredUpdates {
   /** @param {Fields} fields @returns {Promise<Update>} */
   async get(fields) {
     const { controls, states } = this.bundle;
+    const own = (this.#own ??= fields);
+    const covered = ["layout", "adjust", "step", "pin", ...controls.map(({ field }) => field)];
+    const differs = (/** @type {string} */ name) => (fields[name] ?? "") !== (own[name] ?? "");
+    const isOther = Object.keys(fields).some((name) => !covered.includes(name) && differs(name));
+    if (isOther && this.#live) return this.#live.get(fields);
     const key = controls.map(({ field, value }) => fields[field] ?? value).join("|");
     const packed = states[`${fields.layout}:${key}`] ?? states[key];
     const bytes = new Blob([Uint8Array.from(atob(packed), (letter) => letter.charCodeAt(0))]);
@@ -150,11 +160,13 @@ export class StoredUpdates {
 
   async sweep() {}
 
-  async overlays() {
-    return {};
+  /** @param {Fields} fields @param {number} batch */
+  async overlays(fields, batch) {
+    return this.#live?.overlays(fields, batch) ?? {};
   }
 
-  async linkOf() {
-    return "";
+  /** @param {Fields} fields @param {number} cell */
+  async linkOf(fields, cell) {
+    return this.#live?.linkOf(fields, cell) ?? "";
   }
 }

@@ -17,7 +17,7 @@ function connectToOwn(report) {
     const fault = home.startsWith("file:")
       ? "Opened as a file, this site cannot work. Publish it, or in its folder run: python -m http.server"
       : "Kernelwalk cannot start here. A sandboxed frame needs allow-same-origin.";
-    return () => report({ fault });
+    return () => report({ fault, lasting: true });
   }
 }
 

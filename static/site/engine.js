@@ -32,7 +32,7 @@ function tellProgress() {
 function receive(report) {
   if ("fault" in report) {
     send = undefined;
-    for (const id of waiting.keys()) receive(refusal(id, 503, report.fault));
+    for (const id of waiting.keys()) receive(refusal(id, report.lasting ? 500 : 503, report.fault));
   } else if ("loaded" in report) {
     loaded = report.loaded;
   } else {

@@ -7,18 +7,22 @@ from static_site import build, static_host
 
 
 @pytest.fixture(scope="session")
-def one_chapter(tmp_path_factory):
+def few_chapters(tmp_path_factory):
     """Drawing the whole guide would take longer than all the rest."""
     folder = tmp_path_factory.mktemp("chapters")
     shutil.copy(CHAPTERS / "020-stride.html", folder)
+    (folder / "30-pad.html").write_text(
+        '<h1>Pad</h1>{% call figure("net", network(preset="digits"), view="maps", pad=true) %}'
+        "Draw a digit.{% endcall %}"
+    )
     return folder
 
 
 @pytest.fixture(scope="session")
-def root(tmp_path_factory, one_chapter):
+def root(tmp_path_factory, few_chapters):
     """The folder that a host serves, with the site under a sub-path."""
     folder = tmp_path_factory.mktemp("host")
-    done = build(folder, "--chapters", one_chapter)
+    done = build(folder, "--chapters", few_chapters)
     assert done.returncode == 0, done.stderr
     return folder
 

@@ -21,7 +21,7 @@ def test_every_link_leads_to_a_file_of_the_site_with_no_redirect(root):
     site, dead = site_in(root), set()
     pages = list(site.rglob("index.html"))
     assert {page.parent.relative_to(site).as_posix() for page in pages} == {
-        *(".", "network", "embed", "guide", "guide/stride"),
+        *(".", "network", "embed", "guide", "guide/stride", "guide/pad"),
         *("practice", "practice/key", "practice/embed"),
     }
     for page in pages:
@@ -73,8 +73,8 @@ def no_registry(tmp_path):
     return ours | settings | {"KERNELWALK_CACHE": str(tmp_path / "cache")}
 
 
-def test_a_failed_download_is_named_and_nothing_is_written(tmp_path, one_chapter, no_registry):
-    done = build(tmp_path, "--chapters", one_chapter, env=no_registry)
+def test_a_failed_download_is_named_and_nothing_is_written(tmp_path, few_chapters, no_registry):
+    done = build(tmp_path, "--chapters", few_chapters, env=no_registry)
     assert done.returncode == 1
     assert re.match(
         r"kernelwalk: pyodide \S+ could not be fetched.*ECONNREFUSED", done.stderr.splitlines()[-1]

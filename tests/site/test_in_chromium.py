@@ -90,6 +90,17 @@ def test_a_chapter_leads_to_the_explorer(page, host):
     shows(page, description)
 
 
+def test_a_digit_drawn_in_the_guide_is_read_by_the_engine(page, host):
+    page.goto(f"{host.home}guide/pad/")
+    shows(page, "class")
+    pad = page.locator(".pad svg").bounding_box()
+    page.mouse.move(pad["x"] + pad["width"] / 2, pad["y"] + pad["height"] * 0.1)
+    page.mouse.down()
+    page.mouse.move(pad["x"] + pad["width"] / 2, pad["y"] + pad["height"] * 0.9, steps=8)
+    page.mouse.up()
+    shows(page, "class 1")
+
+
 @pytest.mark.parametrize("entry", ["svg", "tex", "html"])
 def test_an_export_is_the_server_s_file(page, host, client, entry):
     page.goto(f"{host.home}?input=5x5&kernel=3&step=2")

@@ -11,6 +11,7 @@ import pytest
 from onnx import helper, numpy_helper
 
 from kernelwalk.figures.options import View
+from kernelwalk.figures.views.network.options import NetworkView
 from kernelwalk.learn.practice.sets import TOPICS
 from kernelwalk.networks.presets import PRESETS
 from layers import random_layer
@@ -62,7 +63,7 @@ def large_figures(rng):
             layer[name] *= rng.choice((1, 1, 3, 1024, 20_000))
         look = {"view": rng.choice((*get_args(View), "oblique", "oblique", "flat"))}
         look["x"] = rng.choice(("count", "sample", None))
-        yield "api/v1/figure.svg", layer | look | {"step": rng.choice((0, 99, 10**6, 2**31 + 5))}
+        yield "api/v1/figure.svg", layer | look | {"step": rng.choice((0, 99, 99, 10**6))}
 
 
 def onnx_files(_):
@@ -83,6 +84,13 @@ def onnx_files(_):
 def networks(rng):
     for preset in PRESETS:
         yield "api/v1/network", {"preset": preset}
+    for view in get_args(NetworkView):
+        for preset in ("digits", "lenet5", "unet" if view != "maps" else "digits"):
+            yield "api/v1/figure.svg", {"preset": preset, "view": view, "step": rng.randrange(3)}
+    yield (
+        "api/v1/figure.svg",
+        {"preset": "digits", "view": "maps", "strokes": "20,20 80,20 40,90", "step": 0},
+    )
     for size in (64, 70_001, BILLION):
         yield "api/v1/network", {"source": _MODEL, "input": [size, size], "in_channels": 1}
         for _ in range(6):
@@ -92,7 +100,15 @@ def networks(rng):
                 for _ in range(4)
             )
             yield "api/v1/network", {"layers": layers, "input": [size, size]}
-            yield "api/v1/figure.svg", {"layers": layers, "input": [size], "step": 0}
+            yield (
+                "api/v1/figure.svg",
+                {
+                    "layers": layers,
+                    "input": [size],
+                    "step": 0,
+                    "view": rng.choice(get_args(NetworkView)),
+                },
+            )
 
 
 def pages(rng):

@@ -80,7 +80,7 @@ def changed_checkout(folder):
     return os.environ | {"PYTHONPATH": str(folder)}
 
 
-def test_after_a_rebuild_an_old_page_meets_no_new_data(page, root, one_chapter, tmp_path):
+def test_after_a_rebuild_an_old_page_meets_no_new_data(page, root, few_chapters, tmp_path):
     shutil.copytree(root, tmp_path / "host")
     with static_host(tmp_path / "host") as host:
         page.goto(f"{host.home}?input=7x7&kernel=3")
@@ -88,7 +88,7 @@ def test_after_a_rebuild_an_old_page_meets_no_new_data(page, root, one_chapter, 
         page.wait_for_function(_KEPT)
         old_player = (site_in(root) / "static/player.js").read_text("utf-8")
         later = changed_checkout(tmp_path / "later")
-        assert build(tmp_path / "host", "--chapters", one_chapter, env=later).returncode == 0
+        assert build(tmp_path / "host", "--chapters", few_chapters, env=later).returncode == 0
         host.requests()
 
         page.get_by_label("Stride slider").fill("2")

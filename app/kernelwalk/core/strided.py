@@ -74,4 +74,6 @@ def window_view(padded: Floats, axes: list[StridedAxis]) -> Floats:
     taps = [(strided.taps, strided.tap_step * step) for strided, step in steps]
     positions = [(strided.positions, strided.position_step * step) for strided, step in steps]
     shape, strides = zip(*others, *taps, *positions, strict=True)
-    return as_strided(padded, shape, strides)
+    # A stride that is never taken may be too long for a browser's 32 bits.
+    taken = [stride if size > 1 else 0 for size, stride in zip(shape, strides, strict=True)]
+    return as_strided(padded, shape, taken)

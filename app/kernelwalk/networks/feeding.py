@@ -1,6 +1,7 @@
 """From a user's picture, drawing or array to the numbers that a network takes."""
 
 from math import isqrt, prod
+from random import Random
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from pydantic import Field
 from kernelwalk.core import limits, samples
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Sizes, times
-from kernelwalk.core.windows import Floats
+from kernelwalk.core.windows import Floats, indices
 from kernelwalk.networks import digits
 from kernelwalk.networks.analysis import Analysis
 from kernelwalk.networks.ops.interpolation import resized
@@ -96,9 +97,10 @@ def _given(spec: FedSpec, shape: Sizes) -> Floats:
         return spec.x
     grid = _as_picture(shape)
     if prod(grid[1:]) == 1 and spec.x is None:  # features, or a generator's noise
-        return np.random.default_rng(0).normal(size=shape)
+        noise = Random(0)  # a browser has no numpy.random
+        return np.reshape([noise.gauss() for _ in range(prod(shape))], shape)
     grid = grid if grid[1:] else (1, *grid)
-    mesh = np.ix_(*map(np.arange, grid))
+    mesh = np.ix_(*map(indices, grid))
     return np.broadcast_to(samples.NAMED_INPUTS[spec.x or "sample"](grid, mesh), grid).reshape(
         _as_picture(shape)
     )

@@ -27,7 +27,7 @@ class ResizedAxis(NamedTuple):
         """Inputs and weights, as [tap, output]."""
         step, period = self.ratio.numerator, self.ratio.denominator
         # In halves of a period, as in a stencil, so that a tie is rounded the same way.
-        places = 2 * step * np.arange(self.output)
+        places = 2 * step * np.arange(self.output, dtype=np.int64)
         places += step - period if self.alignment == "centres" else 0
         if self.mode == "nearest":
             cells = (places + (0 if self.alignment == "starts" else period)) // (2 * period)
