@@ -13,6 +13,7 @@ from html import unescape
 from pathlib import Path
 from random import Random
 from statistics import median
+from typing import Any
 from urllib.parse import parse_qsl
 
 import numpy as np
@@ -28,16 +29,61 @@ from kernelwalk.service.routes import handle
 
 
 def _values(rng: Random) -> None:
-    numbers = np.random.default_rng(rng.randrange(2**32))
-    x, w = numbers.normal(size=(3, 224, 224)), numbers.normal(size=(64, 3, 7, 7))
-    ours = typical([lambda: Layer(x=x, w=w, stride=2, padding=3).y] * 40)
-    work = "values, 224×224×3, 64 filters of 7×7, stride 2"
-    if not importlib.util.find_spec("torch"):
-        return show(f"{work} (no PyTorch)", ours)
-    torch = importlib.import_module("torch")
-    torch.set_num_threads(1)
-    theirs = partial(torch.nn.functional.conv2d, torch.tensor(x[None]), torch.tensor(w), None, 2, 3)
-    return show(work, ours, ("PyTorch", typical([theirs] * 40)), 1)
+    normal = np.random.default_rng(rng.randrange(2**32)).normal
+    rgb, stem = normal(size=(3, 224, 224)), normal(size=(64, 3, 7, 7))
+    maps, slices, last = (
+        normal(size=(144, 56, 56)),
+        normal(size=(144, 1, 3, 3)),
+        normal(size=(512, 14, 14)),
+    )
+    cases: dict[str, tuple[dict[str, Any], str, tuple[Any, ...]]] = {
+        "224×224×3, 64 filters of 7×7, stride 2": (
+            {"x": rgb, "w": stem, "stride": 2, "padding": 3},
+            "conv2d",
+            (stem, None, 2, 3),
+        ),
+        "56×56×144, depthwise 3×3": (
+            {"x": maps, "w": slices, "groups": 144, "padding": 1},
+            "conv2d",
+            (slices, None, 1, 1, 1, 144),
+        ),
+        "14×14×512, adaptive average to 7×7": (
+            {"x": last, "op": "adaptive_avg_pool", "output_size": 7},
+            "adaptive_avg_pool2d",
+            (7,),
+        ),
+    }
+    for name, (fields, function, arguments) in cases.items():
+        ours = typical([lambda fields=fields: Layer(**fields).y] * 40)
+        if not importlib.util.find_spec("torch"):
+            show(f"values, {name} (no PyTorch)", ours)
+            continue
+        torch = importlib.import_module("torch")
+        torch.set_num_threads(1)
+        given = [
+            torch.tensor(a) if isinstance(a, np.ndarray) else a
+            for a in (fields["x"][None], *arguments)
+        ]
+        theirs = typical([partial(getattr(torch.nn.functional, function), *given)] * 40)
+        show(f"values, {name}", ours, ("PyTorch", theirs), 1)
+
+
+def _long_walk() -> None:
+    mnist, small = (Layer(input=(side, side), kernel=k).figure() for side, k in ((28, 5), (5, 3)))
+    show(
+        f"PDF of a 28×28 walk, {len(mnist.render('pdf')):,} bytes",
+        seconds(partial(mnist.render, "pdf")),
+        None,
+        2,
+    )
+    per_step = []
+    for figure in (mnist, small):
+        with Image.open(io.BytesIO(gif := figure.render("gif"))) as image:
+            per_step.append(
+                np.array([typical([partial(figure.render, "gif")] * 3), len(gif)]) / image.n_frames
+            )
+    (taken, size), (base, base_size) = per_step
+    show(f"GIF of 28×28, a step; {size / base_size:.2f}× the bytes", taken, ("5×5", base), 2)
 
 
 def _latex_route(sources: list[bytes], folder: Path) -> None:
@@ -86,12 +132,20 @@ def _gif() -> None:
         ("i=5, k=3, p=1", 276_460, same),
         ("i=5, k=3, p=1, s=2", 118_422, Layer(input=(5, 5), kernel=3, padding=1, stride=2)),
         ("i=7, k=3, d=2", 124_951, Layer(input=(7, 7), kernel=3, dilation=2)),
+        (
+            "transposed, a=1",
+            303_965,
+            Layer(
+                op="conv_transpose", input=(3, 3), kernel=3, stride=2, padding=1, output_padding=1
+            ),
+        ),
     ):
-        drawn = subject.figure(labels="none", width=395)
+        width, target = (445, 0.4) if "transposed" in name else (395, 0.5)
+        drawn = subject.figure(labels="none", width=width)
         gif_size, svg_size = len(drawn.render("gif")), len(drawn.render("svg"))
         print(
             f"  {name:<20}GIF {gif_size:,} bytes, {gif_size / published:.2f}× the paper's (target "
-            f"0.5); SVG {svg_size:,}, {svg_size / published:.3f}× (target 0.1)"
+            f"{target}); SVG {svg_size:,}, {svg_size / published:.3f}× (target 0.1)"
         )
 
 
@@ -154,6 +208,7 @@ def run(rng: Random) -> None:
     _values(rng)
     _gif()
     _architecture(rng)
+    _long_walk()
     _real_layers()
     jobs: dict[str, Callable[[Layer], object]] = {
         "shape": Layer.shape,

@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+from base64 import b64encode
 from xml.etree import ElementTree
 
 import numpy as np
@@ -235,3 +236,19 @@ def test_text_that_is_held_to_a_width_has_no_tspans():
     assert {len(text) for text in texts if text.get("textLength")} == {0}
     caption = texts[-1]
     assert len(caption.get("x").split()) == len("".join(caption.itertext())) > 40
+
+
+def test_a_pdf_holds_a_tinted_backdrop_once():
+    fields = {"input": "20x20", "kernel": 5}
+    one, all_steps = len(made(fields, "pdf", step=0)), made(fields, "pdf")
+    assert len(all_steps) < one + 256 * 3000
+    assert difference(png(fields, 100), pages(made(fields, "pdf", step=100), 800)[0]) < ALIKE
+
+
+def test_a_browser_reads_a_gif_of_few_colours(browser):
+    fields = SMALL | {"labels": "none"}
+    page, gif = browser.new_page(), b64encode(made(fields, "gif", step=2, width=800)).decode()
+    page.set_content(f"<img src='data:image/gif;base64,{gif}'>")
+    drawn = Image.open(io.BytesIO(page.locator("img").screenshot()))
+    page.close()
+    assert difference(png(fields, 2), drawn) < ALIKE

@@ -9,7 +9,7 @@ import numpy as np
 
 from kernelwalk.core import windows
 from kernelwalk.core.lazy_array import ArrayPart, LazyArray, Picks
-from kernelwalk.core.padded import PaddedAxis
+from kernelwalk.core.padded import PaddedAxis, padded_axis
 from kernelwalk.core.plan import Axis, Plan
 from kernelwalk.core.values import Tensors, quietly
 from kernelwalk.core.windows import Floats, Ints, indices
@@ -41,8 +41,7 @@ class LazyTensors:
 
     @cached_property
     def axes(self) -> list[PaddedAxis]:
-        distinct = {axis: PaddedAxis(self.plan, axis) for axis in self.plan.axes}
-        return [distinct[axis] for axis in self.plan.axes]
+        return [padded_axis(self.plan, axis) for axis in self.plan.axes]
 
     def part(
         self, groups: Ints, channels: Ints, filters: Ints, axes: Sequence[Axis]

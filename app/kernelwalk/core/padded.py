@@ -6,13 +6,13 @@ a stride of 1, and a flipped kernel.
 
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from math import prod
 
 import numpy as np
 
 from kernelwalk.core import limits, windows
-from kernelwalk.core.plan import Axis, Plan, ceil_div
+from kernelwalk.core.plan import Axis, Op, PaddingMode, Plan, ceil_div
 from kernelwalk.core.windows import Bools, Floats, Ints
 
 
@@ -138,9 +138,26 @@ class PaddedAxis:
         return np.bincount(ordered[fresh], minlength=self.axis.input), fresh.sum(axis=0)
 
 
+@lru_cache(maxsize=256)
+def _kept(op: Op, mode: PaddingMode, axis: Axis) -> PaddedAxis:
+    return PaddedAxis(Plan(op, (axis,), padding_mode=mode), axis)
+
+
+def padded_axis(plan: Plan, axis: Axis) -> PaddedAxis:
+    """Short ones are kept, below 20 MB in all: their tables are mostly NumPy's overhead."""
+    short = (
+        abs(axis.before)
+        + abs(axis.after)
+        + axis.input * axis.stride
+        + axis.output * axis.kernel
+        + axis.span
+        <= 1024
+    )
+    return _kept(plan.op, plan.padding_mode, axis) if short else PaddedAxis(plan, axis)
+
+
 def pad_axes(plan: Plan) -> list[PaddedAxis]:
-    distinct = {axis: PaddedAxis(plan, axis) for axis in plan.axes}
-    result = [distinct[axis] for axis in plan.axes]
+    result = [padded_axis(plan, axis) for axis in plan.axes]
     limits.CELLS.check(plan.in_channels * prod(axis.length for axis in result), "padding")
     # A table is held twice over: by padded cell, and by the input that it reads.
     limits.WINDOW_CELLS.check(2 * sum(axis.kernel * axis.output for axis in plan.axes), "kernel")
@@ -151,6 +168,6 @@ def pad(x: Floats, along: list[PaddedAxis], fill: float = 0.0) -> Floats:
     """x as the windows meet it: padded, and with any inserted zeros."""
     padded = np.full((len(x), *(size + 1 for size in x.shape[1:])), fill, np.float64)
     padded[(slice(None), *map(slice, x.shape[1:]))] = x
-    for dimension, padded_axis in enumerate(along, start=1):
-        padded = padded.take(padded_axis.source, axis=dimension)
+    for dimension, axis in enumerate(along, start=1):
+        padded = padded.take(axis.source, axis=dimension)
     return padded

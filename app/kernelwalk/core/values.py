@@ -16,6 +16,7 @@ from kernelwalk.core.windows import Floats, Ints
 quietly = np.errstate(all="ignore")
 
 
+_CACHED_CELLS = 2**15
 NOISE = 1e-14
 """Relative to its terms, a sum below this is a zero that floating point has missed."""
 
@@ -109,8 +110,13 @@ class Tensors:
         """Each window times the filters: C·x."""
         groups, channels, depth = self.filters.shape
         result = np.empty((groups, channels, prod(self.plan.position_shape)))
-        for run, patches in windows.unfold_slabs(self.plan, ground):
-            np.matmul(self.filters, patches.reshape(groups, depth, -1), out=result[:, :, run])
+        # Many groups go a few at a time, so that their padded input stays in the CPU's cache too.
+        some = max(_CACHED_CELLS * groups // ground.size, 1)
+        for first in range(0, groups, some):
+            filters, out = self.filters[first : first + some], result[first : first + some]
+            part = ground.reshape(groups, -1)[first : first + some].reshape(-1, *ground.shape[1:])
+            for run, patches in windows.unfold_slabs(self.plan, part):
+                np.matmul(filters, patches.reshape(len(filters), depth, -1), out=out[:, :, run])
         return result.reshape(-1, *self.plan.position_shape)
 
     def _spread(self, walk: Floats) -> Floats:

@@ -168,8 +168,30 @@ def fold_slabs(plan: Plan, channels: int, windows_at: Callable[[slice], Floats])
     return padded
 
 
+def _pooled_in_few(plan: Plan, ground: Floats, combine: np.ufunc) -> Floats:
+    """An adaptive pool's few, large windows, read where they lie with no copy made first."""
+    axes = list(enumerate(plan.axes, start=1))
+    if combine is np.add:  # BLAS adds short rows faster than any reduction
+        for _, axis in reversed(axes):
+            members = np.zeros((axis.input + 1, axis.output))
+            members[positions(plan, axis), np.arange(axis.output)] = 1
+            sums = ground.reshape(-1, axis.input) @ members[:-1]
+            ground = np.moveaxis(sums.reshape(*ground.shape[:-1], -1), -1, 1)
+        return np.ascontiguousarray(ground)
+    for dimension, axis in axes:
+        spans = (taps(plan, axis, n) for n in range(axis.output))
+        parts = (ground[(*[slice(None)] * dimension, slice(s.start, s.stop))] for s in spans)
+        ground = np.stack([combine.reduce(part, dimension) for part in parts], dimension)
+    return ground
+
+
 def pooled(plan: Plan, ground: Floats, combine: np.ufunc, fill: float) -> Floats:
     """The maximum or the sum of each window. Either can be taken one axis at a time."""
+    few = plan.adaptive and max(plan.output) <= 16 and max(plan.input) <= 4096
+    if few and (combine is np.add or min(plan.kernel) > 8):
+        result = _pooled_in_few(plan, ground, combine)
+        if not np.isnan(result).any():  # an overflow times a zero would spoil other windows
+            return result
     for dimension, strided in enumerate(strided_axes(plan), start=1):
         padded = strided.gather(ground, dimension, fill).swapaxes(dimension, -1)
         view = window_view(padded, [strided])

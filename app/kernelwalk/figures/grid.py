@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from math import prod
 from typing import NamedTuple
 
@@ -43,7 +44,6 @@ class Grid:
         if spec.labels:
             font = min(font, (self.width - 6 - self.shear / 2) / spec.labels.widest)
         self.font = round(max(font, SMALLEST_TEXT), 1)
-        self._centres: dict[int, Point] = {}
         self._blocks: dict[tuple[int, int], Polygons] = {}
         self._patterns: dict[tuple[Sizes, Sizes], Polygons] = {}
         """A walk draws the same outline and the same tiles at each step."""
@@ -71,11 +71,16 @@ class Grid:
         rest, col = divmod(flat, self.cols)
         return *divmod(rest, self.rows), col
 
+    @cached_property
+    def _cell_corners(self) -> list[Point]:
+        """Only for tiles, which are few."""
+        offsets = [round(col * self.stride, 1) for col in range(self.cols)]
+        starts = (self.corner(p, row, 0) for p in range(self.planes) for row in range(self.rows))
+        return [(x + offset, y) for x, y in starts for offset in offsets]
+
     def centre(self, flat: int) -> Point:
-        if flat not in self._centres:
-            x, y = self.corner(*self.locate(flat))
-            self._centres[flat] = x + (self.width - self.shear) / 2, y + self.height / 2
-        return self._centres[flat]
+        x, y = self._cell_corners[flat] if self.tiled else self.corner(*self.locate(flat))
+        return x + (self.width - self.shear) / 2, y + self.height / 2
 
     def cell(self, flat: int) -> Cells:
         plane, row, col = self.locate(flat)
@@ -112,6 +117,8 @@ class Grid:
         return Mark(style, self._blocks[size], [self.corner(p, rows[0], cols[0]) for p in planes])
 
     def scatter(self, style: str, flats: Iterable[int]) -> Mark:
+        if self.tiled:
+            return Mark(style, self.tile, list(map(self._cell_corners.__getitem__, flats)))
         return Mark(style, self.tile, [self.corner(*self.locate(flat)) for flat in flats])
 
     def write(
@@ -119,11 +126,10 @@ class Grid:
     ) -> Text:
         """Text in cells, if they can hold any."""
         dx, dy = round((self.width - self.shear) / 2), round(self.height / 2 + self.font / 3)
-        strings = []
-        for flat, text in texts if self.labelled else ():
-            if text:
-                x, y = self.corner(*self.locate(flat))
-                strings.append((text, x + dx, y + dy))
+        if not self.labelled:
+            return Text([], self.font)
+        at = self._cell_corners
+        strings = [(text, at[flat][0] + dx, at[flat][1] + dy) for flat, text in texts if text]
         return Text(strings, self.font, ink, bold)
 
     def write_products(self, flats: list[int], texts: list[str], weights: list[str]) -> list[Item]:

@@ -1,17 +1,19 @@
 """GIF with one palette for the whole animation, and in each frame only the pixels that changed."""
 
-from typing import Any
+import struct
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import GifImagePlugin, Image
+from PIL import Image
 
-from kernelwalk.figures.scene import Picture
+from kernelwalk.figures.scene import Picture, Text
 from kernelwalk.figures.writers.animation import Animation
 from kernelwalk.figures.writers.raster import Painter
 
 _UNCHANGED = 0
+_LOOP_FOR_EVER = b"!\xff\x0bNETSCAPE2.0\x03\x01\0\0\0"
 Pixels = NDArray[np.uint32]
+Indices = NDArray[np.uint8]
 
 
 def _pixels(image: Image.Image) -> Pixels:
@@ -32,7 +34,8 @@ class _Palette:
         seen = np.concatenate([sample[::2].ravel() for sample in samples])
         colours, counts = np.unique(seen, return_counts=True)
         by_use = colours[np.argsort(-counts, kind="stable")]
-        common, rest = _channels(by_use[: size // 4]), _channels(by_use[size // 4 :])
+        exact = max(size // 4, 12)
+        common, rest = _channels(by_use[:exact]), _channels(by_use[exact:])
         if len(rest):
             some = Image.fromarray(rest[None, :: len(rest) // 4000 + 1].copy())
             spread = some.quantize(size - len(common) - 1)
@@ -55,28 +58,49 @@ class _Palette:
         return indices
 
 
+def _changes(new: Indices, old: Indices) -> Indices:
+    """What has not changed is see-through, unless that would break a run of one colour."""
+    starts = np.ones(new.shape, bool)
+    starts[:, 1:] = new[:, 1:] != new[:, :-1]
+    changed = np.logical_or.reduceat((new != old).ravel(), firsts := np.flatnonzero(starts))
+    drawn = changed.repeat(np.diff(firsts, append=new.size)).reshape(new.shape)
+    return np.where(drawn, new, np.uint8(_UNCHANGED))
+
+
+def _frame(patch: Indices, left: int, top: int, hundredths: int, bits: int) -> bytes:
+    """Written here, since Pillow's own frames spend eight bits on a colour, however few."""
+    keep_and_see_through = 0b101
+    control = struct.pack("<3sBHBx", b"!\xf9\x04", keep_and_see_through, hundredths, _UNCHANGED)
+    place = struct.pack("<c4HxB", b",", left, top, *patch.shape[::-1], bits)
+    return control + place + Image.fromarray(patch).tobytes("gif", "L", bits) + b"\0"
+
+
+def _bits(animation: Animation) -> int:
+    """For a colour. Pictures need most, and then the smooth edges of digits."""
+    items = [item for layer in animation.backdrop for item in layer]
+    if any(isinstance(item, Picture) for item in items):
+        return 8
+    texts = [item for item in (*items, *animation.frames[0].above) if isinstance(item, Text)]
+    return 6 if sum(len(text.strings) for text in texts) > 12 else 5
+
+
 def write(animation: Animation) -> bytes:
-    painter = Painter(animation)
+    painter, bits = Painter(animation), _bits(animation)
     chosen = {0, animation.poster, len(animation.frames) - 1}
     samples = {n: _pixels(painter.frame(animation.frames[n])) for n in sorted(chosen)}
-    shaded = any(isinstance(item, Picture) for items in animation.backdrop for item in items)
-    palette = _Palette(list(samples.values()), 256 if shaded else 64)
-    previous = samples[0]
-    first = Image.fromarray(palette(previous))
-    first.putpalette(bytes(3) + palette.colours.tobytes())
-    timing: dict[str, Any] = {"duration": round(100 / animation.fps) * 10, "disposal": 1}
-    parts = GifImagePlugin.getheader(first, info={"loop": 0, "optimize": False})[0]
-    parts += GifImagePlugin.getdata(first, **timing)
+    palette, hundredths = _Palette(list(samples.values()), 2**bits), round(100 / animation.fps)
+    previous, shown = samples[0], palette(samples[0])
+    colours = (bytes(3) + palette.colours.tobytes()).ljust(3 * 2**bits, b"\0")
+    screen = struct.pack("<6s2HB2x", b"GIF89a", *painter.size, 0xF0 + bits - 1)
+    parts = [screen, colours, _LOOP_FOR_EVER, _frame(shown, 0, 0, hundredths, bits)]
     for n, frame in enumerate(animation.frames[1:], start=1):
         pixels = samples[n] if n in samples else _pixels(painter.frame(frame))
         changed = pixels != previous
         rows, cols = np.flatnonzero(changed.any(axis=1)), np.flatnonzero(changed.any(axis=0))
-        top, left = (rows[0], cols[0]) if len(rows) else (0, 0)
+        top, left = (int(rows[0]), int(cols[0])) if len(rows) else (0, 0)
         box = slice(top, rows.max(initial=0) + 1), slice(left, cols.max(initial=0) + 1)
-        patch = np.full(changed[box].shape, _UNCHANGED, np.uint8)
-        patch[changed[box]] = palette(pixels[changed])
-        parts += GifImagePlugin.getdata(
-            Image.fromarray(patch), (int(left), int(top)), transparency=_UNCHANGED, **timing
-        )
-        previous = pixels
+        new = shown[box].copy()
+        new[changed[box]] = palette(pixels[changed])
+        parts.append(_frame(_changes(new, shown[box]), left, top, hundredths, bits))
+        previous, shown[box] = pixels, new
     return b"".join([*parts, b";"])

@@ -1,13 +1,17 @@
 """Vector PDF with its fonts embedded, and a page to each step."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from io import BytesIO
+from itertools import groupby
 from math import ceil
 from threading import Lock
 from typing import Any
 
 from PIL import Image
+from reportlab import rl_config
+from reportlab.lib.colors import HexColor
 from reportlab.lib.utils import ImageReader
 from reportlab.pdfbase import pdfmetrics
 from reportlab.pdfbase.ttfonts import TTFont
@@ -19,7 +23,6 @@ from kernelwalk.figures.scene import Item, Mark, Picture, Text
 from kernelwalk.figures.theme import DASH, STYLES, Palette, rgb
 from kernelwalk.figures.writers.animation import POINTS_PER_PIXEL, Animation
 
-_NON_ZERO = 1
 # reportlab's fonts are global, and read their files through one shared cursor.
 _FONT_LOCK = Lock()
 
@@ -31,31 +34,40 @@ def _font(bold: bool) -> str:
     return name
 
 
+_colour = cache(HexColor)
+
+
+def _opacity(item: Item) -> float:
+    return STYLES[item.style].opacity if isinstance(item, Mark) else 1
+
+
 def _mark(canvas: Canvas, mark: Mark, palette: Palette) -> None:
-    style, path = STYLES[mark.style], canvas.beginPath()
+    """Its path is written here: reportlab takes fifty times as long over each number."""
+    style, path = STYLES[mark.style], []
     for x, y in mark.at:
-        for (dx, dy), *rest in mark.polygons:
-            path.moveTo(x + dx, -y - dy)
-            for dx, dy in rest:
-                path.lineTo(x + dx, -y - dy)
-            if len(rest) > 1:
-                path.close()
-    canvas.setFillColor(palette[style.fill or "paper"], alpha=style.opacity)
-    canvas.setStrokeColor(palette[style.stroke or "paper"])
-    canvas.setLineWidth(style.width)
-    canvas.setLineJoin(1)
-    canvas.setDash(list(DASH) if style.dashed else [])
-    canvas.drawPath(path, stroke=bool(style.stroke), fill=bool(style.fill), fillMode=_NON_ZERO)
+        for polygon in mark.polygons:
+            first, *rest = (f"{x + dx:g} {-y - dy:g}" for dx, dy in polygon)
+            path.append(f"{first} m {' l '.join(rest)} l{' h' if len(rest) > 1 else ''}")
+    if style.fill:
+        canvas.addLiteral("{:.3f} {:.3f} {:.3f} rg".format(*_colour(palette[style.fill]).rgb()))
+    if style.stroke:
+        canvas.setStrokeColorRGB(*_colour(palette[style.stroke]).rgb())
+        canvas.setLineWidth(style.width)
+        canvas.setDash(list(DASH) if style.dashed else [])
+    paint = "B" if style.fill and style.stroke else "f" if style.fill else "S"
+    canvas.addLiteral(f"1 j {' '.join(path)} {paint}")
 
 
 def _text(canvas: Canvas, text: Text, palette: Palette) -> None:
+    lines, current = canvas.beginText(), None
+    lines.setFont(_font(text.bold), text.size)
     for string, x, y in text.strings:
-        line = canvas.beginText(text.left_of(string, x), -y)
-        line.setFont(_font(text.bold), text.size)
+        lines.setTextOrigin(text.left_of(string, x), -y)
         for run, ink in lettering.runs(string, text.ink):
-            line.setFillColor(palette[ink])
-            line.textOut(run)
-        canvas.drawText(line)
+            if ink != current:
+                lines.setFillColor(_colour(palette[current := ink]))
+            lines.textOut(run)
+    canvas.drawText(lines)
 
 
 def _picture(canvas: Canvas, picture: Picture, paper: str) -> None:
@@ -67,20 +79,45 @@ def _picture(canvas: Canvas, picture: Picture, paper: str) -> None:
 
 def _draw(canvas: Canvas, items: Iterable[Item], palette: Palette) -> None:
     for item in items:
-        canvas.saveState()
         if isinstance(item, Text):
             _text(canvas, item, palette)
         elif isinstance(item, Picture):
+            canvas.saveState()
             _picture(canvas, item, palette["paper"])
+            canvas.restoreState()
         elif item.at and item.polygons:
             _mark(canvas, item, palette)
-        canvas.restoreState()
+
+
+@contextmanager
+def _reportlab() -> Iterator[None]:
+    """To ourselves, and with binary streams: its ASCII ones are larger, and slow to make."""
+    with _FONT_LOCK:
+        was, rl_config.useA85 = rl_config.useA85, 0
+        try:
+            yield
+        finally:
+            rl_config.useA85 = was
+
+
+def _forms(canvas: Canvas, animation: Animation, layer: str) -> dict[str, float]:
+    """Store a layer of the backdrop once, as forms, each with the opacity to draw it at.
+
+    reportlab's forms cannot hold an opacity of their own, but they inherit the page's.
+    """
+    forms: dict[str, float] = {}
+    for opacity, items in groupby(getattr(animation.backdrop, layer), _opacity):
+        forms[name := f"{layer}{len(forms)}"] = opacity
+        canvas.beginForm(name, 0, -ceil(animation.height), ceil(animation.width), 0)
+        _draw(canvas, items, animation.palette)
+        canvas.endForm()
+    return forms
 
 
 def write(animation: Animation) -> bytes:
     file, scale = BytesIO(), animation.zoom * POINTS_PER_PIXEL
     size = animation.width * scale, animation.height * scale
-    with _FONT_LOCK:
+    with _reportlab():
         # Without a font of ours from the start, each page would name one that is not embedded.
         options: dict[str, Any] = {"initialFontName": _font(False), "pageCompression": 1}
         canvas = Canvas(file, size, invariant=True, **options)
@@ -88,16 +125,7 @@ def write(animation: Animation) -> bytes:
         canvas.setCreator("Kernelwalk")
         canvas.setAuthor("")
         canvas.setSubject("")
-        # The backdrop is stored once, as two forms. A form cannot hold reportlab's transparency.
-        shared = {
-            name: items
-            for name, items in animation.backdrop._asdict().items()
-            if all(not isinstance(item, Mark) or STYLES[item.style].opacity == 1 for item in items)
-        }
-        for name, items in shared.items():
-            canvas.beginForm(name, 0, -ceil(animation.height), ceil(animation.width), 0)
-            _draw(canvas, items, animation.palette)
-            canvas.endForm()
+        under, over = (_forms(canvas, animation, layer) for layer in ("under", "over"))
         for frame in animation.frames:
             canvas.transform(scale, 0, 0, scale, 0, size[1])
             canvas.setFillColor(animation.palette["paper"])
@@ -109,12 +137,13 @@ def write(animation: Animation) -> bytes:
                 stroke=0,
                 fill=not animation.transparent,
             )
-            for name, moving in (("under", frame.below), ("over", frame.above)):
-                if name in shared:
+            for forms, moving in ((under, frame.below), (over, frame.above)):
+                for name, opacity in forms.items():
+                    canvas.setFillAlpha(opacity)
                     canvas.doForm(name)
-                else:
-                    _draw(canvas, getattr(animation.backdrop, name), animation.palette)
-                _draw(canvas, moving, animation.palette)
+                for opacity, items in groupby(moving, _opacity):
+                    canvas.setFillAlpha(opacity)
+                    _draw(canvas, items, animation.palette)
             canvas.showPage()
         canvas.save()
     return file.getvalue()

@@ -38,7 +38,12 @@ def widened(grid: GridSpec, ems: float) -> GridSpec:
 
 
 def channels(
-    context: ViewContext, name: str, role: str, values: Floats, symbol: Symbols, origin: int = 0
+    context: ViewContext,
+    name: str,
+    role: str,
+    values: Floats,
+    symbol: Symbols | None,
+    origin: int = 0,
 ) -> GridSpec:
     """The shown channels of [channel, depth, height, width]. Depth counts from `origin`."""
     count, depth, height, width = values.shape
@@ -51,7 +56,7 @@ def channels(
         return [f"ch {c}, z {z}", f"{c}, {z}"] if count > 1 else [f"z = {z}", str(z)]
 
     ramp = "grey" if context.spec.shading == "picture" else None
-    texts = labels(context, shown, symbol)
+    texts = labels(context, shown, symbol) if symbol else None
     tinted = context.spec.shading == "tint"
     return GridSpec(name, shown.shape, role, texts, shown, {}, plane_names, ramp, tinted=tinted)
 
@@ -69,7 +74,7 @@ def padded_input(context: ViewContext) -> GridSpec:
     for style in ["blank"] if context.plan.counts_padding else ["blank", "padding"]:
         if style in index.kinds:
             texts = except_in(index.kinds[style], texts)
-    grid = channels(context, "input", "input", index.drawn_input, str, index.axes[0].origin)
+    grid = channels(context, "input", "input", index.drawn_input, None, index.axes[0].origin)
     return replace(
         grid, shape=(grid.shape[0], *index.padded_shape[1:]), labels=texts, kinds=index.kinds
     )

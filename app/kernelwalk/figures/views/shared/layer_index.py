@@ -12,7 +12,7 @@ import numpy as np
 
 from kernelwalk.core import limits
 from kernelwalk.core.lazy_tensors import LazyTensors
-from kernelwalk.core.padded import Kind, PaddedAxis, pad
+from kernelwalk.core.padded import Kind, PaddedAxis, pad, padded_axis
 from kernelwalk.core.plan import Axis, Plan, Sizes, ceil_div
 from kernelwalk.core.windows import Bools, Floats, Ints, indices, unravel
 from kernelwalk.figures.grid import Cells
@@ -64,7 +64,7 @@ class LayerIndex:
         self.numbers, self.plan = numbers, numbers.plan
         flat_axes = (Axis(1, 1, 1),) * (3 - self.plan.rank)
         solid = replace(self.plan, axes=flat_axes + self.plan.axes)
-        self.axes = [PaddedAxis(solid, axis) for axis in flat_axes] + numbers.axes
+        self.axes = [padded_axis(solid, axis) for axis in flat_axes] + numbers.axes
         self.padded_shape = tuple(axis.length for axis in self.axes)
         self._at_hand = self.plan.in_channels * prod(self.padded_shape) <= 2**17
         self.input, self.output, self.kernel = solid.input, solid.output, solid.kernel
@@ -96,9 +96,9 @@ class LayerIndex:
     @cached_property
     def drawn_input(self) -> Floats:
         """The shown channels, padded, as [channel, depth, row, column]; if large, a sample."""
-        cells = self._drawn_cells
-        if self._at_hand and tuple(map(len, cells)) == self.padded_shape:
+        if self._at_hand and max(self.padded_shape) <= _SAMPLE_SIDES[0]:
             return self._padded[: self.shown_in]
+        cells = self._drawn_cells
         block = self.numbers.padded(range(self.shown_in), cells[-self.plan.rank :])
         return block.reshape(-1, *map(len, cells))
 
@@ -119,10 +119,15 @@ class LayerIndex:
     @cached_property
     def kinds(self) -> dict[str, Bools]:
         """The style of each cell of `drawn_input` that is not plain input."""
-        depth, height, width = map(PaddedAxis.kinds_of, self.axes, self._drawn_cells)
+        whole = self.drawn_input.shape[1:] == self.padded_shape
+        depth, height, width = (
+            [axis.kinds for axis in self.axes]
+            if whole
+            else map(PaddedAxis.kinds_of, self.axes, self._drawn_cells)
+        )
         kind = np.maximum(np.maximum.outer(depth, height)[:, :, None], width)
         masks = {self.style_of(value): kind == value for value in range(1, kind.max() + 1)}
-        if kind.size <= MOST_TILES and kind.shape == self.padded_shape:
+        if whole and kind.size <= MOST_TILES and not all(axis.read.all() for axis in self.axes):
             layers, rows, cols = (axis.read for axis in self.axes)
             masks["hatch"] = ~(np.logical_and.outer(layers, rows)[:, :, None] & cols)
         return {style: np.tile(m, (self.shown_in, 1, 1)) for style, m in masks.items() if m.any()}
