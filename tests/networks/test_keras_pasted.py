@@ -53,6 +53,32 @@ def test_a_kernel_that_is_too_large_gets_an_edit():
     assert (edit.line, edit.text) == (3, "  Conv2D(2, 4),")
 
 
+def test_a_setting_that_the_code_changes_later_is_followed_or_refused():
+    source = "model = Sequential([Input((8, 8, 1)), conv := Conv2D(2, 3, strides=2)])\n"
+    assert Network(source=source + "conv.strides = (1, 1)").layers[0].shape == [1, 6, 6, 2]
+    with pytest.raises(InputError, match=r"^Line 2:"):
+        Network(source=source + "conv.dilation_rate = args.rate")
+
+
+def test_a_constant_has_the_shape_that_it_is_given():
+    source = """
+class Shift(Layer):
+    def __init__(self):
+        super().__init__()
+        self.bias = tf.Variable(tf.constant(0.1, shape=[4]))
+    def call(self, x):
+        return x + self.bias
+model = Sequential([Input((8, 8, 4)), Shift()])
+"""
+    assert Network(source=source).parameters == 4
+
+
+@pytest.mark.parametrize(("take", "shape"), [("ops.take", [2]), ("tf.gather", [2, 8, 8, 4])])
+def test_each_package_has_its_own_default_axis(take, shape):
+    source = chain((8, 8, 4), f"Lambda(lambda x: {take}(x, [0, 0]))")
+    assert Network(source=source).layers[-1].shape == shape
+
+
 NOTEBOOK = """
 %matplotlib inline
 import tensorflow as tf

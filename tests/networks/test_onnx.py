@@ -57,6 +57,10 @@ MODELS = {
         ints("k", 1, 2, -3, 3) + ints("one", 1, 1, 4, 1) + "s = Shape(x) d = Div(s, k) "
         "e = Add(d, one) c = ConstantOfShape(e) m = ReduceSum(x) y = Add(c, m)"
     ),
+    "least size": model(
+        ints("d", 1, 1, 1, 99) + "least = Constant<value_int = 2>() s = Shape(x) q = Div(s, d) "
+        "e = Clip(q, least) c = ConstantOfShape(e) m = ReduceSum(x) y = Add(c, m)"
+    ),
     "lstm": model("y = LSTM<hidden_size = 2>(x, w, r)", "1,1,3", w=(1, 8, 3), r=(1, 8, 2)),
     "branch": model(ints("limit", 9) + BRANCHES),
     "function": model("a = own.Pool<size = [2, 3]>(x) y = Relu(a)", functions=POOL),

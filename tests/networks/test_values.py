@@ -142,6 +142,15 @@ def test_keras_gives_the_same_values():
             close(maps[layer.name], keras.Model(start, layer.output).predict(x, verbose=0))
 
 
+def test_keras_takes_a_softmax_along_the_last_axis_also_with_channels_first():
+    os.environ.setdefault("KERAS_BACKEND", "torch")
+    keras = pytest.importorskip("keras")
+    conv = keras.layers.Conv2D(4, 3, data_format="channels_first", activation="softmax")
+    model = keras.Sequential([keras.Input((3, 8, 9)), conv])
+    x = np.random.default_rng(0).normal(size=(1, 3, 8, 9)).astype("f4")
+    close(last(Network(model=model), x), model.predict(x, verbose=0))
+
+
 @pytest.mark.parametrize(
     ("step", "named"),
     [

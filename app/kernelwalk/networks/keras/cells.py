@@ -33,8 +33,8 @@ WITH_SETTINGS: dict[str, Any] = {
 """Each takes the settings, and gives the function."""
 
 
-def by_name(name: str, channel_dim: int = -1) -> Compute | None:
-    """As a layer's `activation` has it."""
+def by_name(name: str) -> Compute | None:
+    """As a layer's `activation` has it. A softmax takes the last axis, wherever the channels are."""
     if name in functions.ALONG:
-        return lambda x: functions.ALONG[name](x, channel_dim)
+        return lambda x: functions.ALONG[name](x, -1)
     return WITH_SETTINGS[name]() if name in WITH_SETTINGS else functions.OF_ONE.get(name)

@@ -64,6 +64,7 @@ _IDLE = re.compile(
 )
 _KERAS_NAMES = {"kernel": ("kernel_size", "pool_size"), "stride": ("strides",)}
 _KERAS_NAMES |= {"dilation": ("dilation_rate",), "groups": ("groups",)}
+_READ_AT_EACH_CALL = ("strides", "padding", "dilation_rate", "pool_size", "size", "activation")
 _signature = cache(inspect.signature)
 
 
@@ -255,19 +256,27 @@ def _setting(name: str, value: Any) -> Any:
     return trusted(value)
 
 
+def _settings_now(layer: Instance) -> dict[str, Any]:
+    """The code may have changed some since it made the layer, as in `conv.strides = (1, 1)`."""
+    own = made(layer)
+    taken = _signature(LAYERS[own.kind]).parameters
+    changeable = [name for name in _READ_AT_EACH_CALL if name in taken and name in layer.attributes]
+    return own.settings | {name: layer.attributes[name] for name in changeable}
+
+
 def _call_known(layer: Instance, /, *args: Any, **options: Any) -> Any:
     own, now = made(layer), state()
     if now.built is None or not now.callers:
         return _call(layer, *args, **options)
     if layer not in now.built:
-        settings = {name: _setting(name, value) for name, value in own.settings.items()}
+        settings = {name: _setting(name, value) for name, value in _settings_now(layer).items()}
         trainable = is_trainable(layer) and is_trainable(now.callers[0])
         is_numbered = "." not in current_graph().scope.path
         now.built[layer] = Layer(own.kind, settings, trainable, is_numbered=is_numbered)
     try:
         return theirs(apply(now.built[layer], *ours(args), **ours(options)))
     except (ValueError, TypeError) as error:
-        if (unknown := unknown_in(own.settings.values())) is not None:
+        if (unknown := unknown_in(_settings_now(layer).values())) is not None:
             raise UnknownError(unknown) from None
         current_run().line = layer.line
         raise ScriptError("ValueError", f"{own.kind}: {str(error)[:300].rstrip('.')}.") from None

@@ -143,8 +143,10 @@ def get_item(x: Tensor, key: Any) -> Tensor:
     return ops.index(x, keys)
 
 
-def take(x: Tensor, indices: Any, axis: int = 0) -> Tensor:
-    """Which cells it takes depends on values."""
+def take(x: Tensor, indices: Any, axis: int | None = None) -> Tensor:
+    """Which cells it takes depends on values. Without an axis, it takes from them all."""
+    if axis is None:
+        return ops.unknown("take", [x, tensor(indices)], tensor(indices).shape)
     dim, chosen = dim_of("take", x, axis), tensor(indices)
     return ops.unknown("take", [x, chosen], (*x.shape[:dim], *chosen.shape, *x.shape[dim + 1 :]))
 

@@ -131,7 +131,7 @@ def layer_norm(
     layer: Layer,
     x: Tensor,
     axis: Any = -1,
-    epsilon: Any = None,
+    epsilon: Any = 1e-3,
     center: Any = True,
     scale: Any = True,
     rms_scaling: Any = False,
@@ -141,7 +141,7 @@ def layer_norm(
     return followed_by(result, None, "rms_scaling") if rms_scaling else result
 
 
-def rms_norm(layer: Layer, x: Tensor, axis: Any = -1, epsilon: Any = None) -> Tensor:
+def rms_norm(layer: Layer, x: Tensor, axis: Any = -1, epsilon: Any = 1e-6) -> Tensor:
     return _norm("rms_norm", layer, x, axis, (True, False), epsilon, integers(axis))
 
 
@@ -150,7 +150,7 @@ def group_norm(
     x: Tensor,
     groups: Any = 32,
     axis: Any = -1,
-    epsilon: Any = None,
+    epsilon: Any = 1e-3,
     center: Any = True,
     scale: Any = True,
 ) -> Tensor:

@@ -50,12 +50,16 @@ def _variable(initial_value: Any, trainable: Any = True, **_: Any) -> Tensor:
     return weight(functions.tensor(initial_value).shape, bool(trainable))
 
 
+def _tf_constant(value: Any, dtype: Any = None, shape: Any = None) -> Tensor:
+    return functions.tensor(value) if shape is None else _filled(shape)
+
+
 def _tf_transpose(a: Tensor, perm: Any = None) -> Tensor:
     return functions.transpose(a, perm)
 
 
 def _tf_pad(tensor: Tensor, paddings: Any, mode: str = "constant", constant_values: Any = 0) -> Any:
-    return functions.pad(tensor, paddings, mode)
+    return functions.pad(tensor, paddings, mode, constant_values)
 
 
 def _tf_range(start: int, limit: int | None = None, delta: int = 1, dtype: Any = None) -> Tensor:
@@ -172,7 +176,7 @@ _SAME_IN_TENSORFLOW = (
 )
 _MATH = {name: _OPS[name] for name in _SAME_IN_TENSORFLOW.split()}
 _MATH |= {f"reduce_{name}": _OPS[name] for name in ("mean", "sum", "max", "min", "prod", "std")}
-_MATH |= {"pow": _OPS["power"], "clip_by_value": _OPS["clip"], "constant": _OPS["copy"]}
+_MATH |= {"pow": _OPS["power"], "clip_by_value": _OPS["clip"]}
 _MATH |= {"identity": _OPS["copy"], "softplus": _OPS["softplus"]}
 _MATH |= _stand_ins(
     {
@@ -182,7 +186,8 @@ _MATH |= _stand_ins(
         "pad": _tf_pad,
         "range": _tf_range,
         "unstack": functions.unstack,
-        "gather": functions.take,
+        "gather": lambda params, indices, axis=0: functions.take(params, indices, axis),
+        "constant": _tf_constant,
         "split": _tf_split,
         "matmul": _tf_matmul,
         "Variable": _variable,

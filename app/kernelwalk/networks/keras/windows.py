@@ -30,8 +30,7 @@ def activated(x: Tensor, activation: Any) -> Tensor:
         return result
     if activation in (None, "linear"):
         return x
-    compute = cells.by_name(activation, x.channel_dim if x.rank > 3 else -1)
-    return followed_by(x, compute, activation)
+    return followed_by(x, cells.by_name(activation), activation)
 
 
 def _channels(layer: Layer, x: Tensor, data_format: Any, built_for: int | None) -> int:

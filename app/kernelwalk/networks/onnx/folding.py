@@ -51,10 +51,10 @@ def _filled(call: Call, shape: Array) -> Any:
 
 def _clip(call: Call, a: Array, *_: Array) -> Any:
     low, high = (
-        call.inputs[slot].numbers if call.has(slot) else call.attributes.get(name, a)
+        call.inputs[slot].numbers if call.has(slot) else call.attributes.get(name)
         for slot, name in ((1, "min"), (2, "max"))
     )
-    return np.minimum(np.maximum(a, low), high)
+    return a if low is None and high is None else np.clip(a, low, high)
 
 
 def _axes(call: Call) -> Sizes | None:
