@@ -137,7 +137,7 @@ def test_a_click_opens_a_block_and_another_folds_it():
 
 def test_parallel_branches_lie_side_by_side():
     view = drawn("inception", open="blocks.0")
-    fork = [edge.reader for edge in view.grid.edges if edge.source.last.name == "stem"]
+    fork = [edge.reader for edge in view.arrangement.edges if edge.source.last.name == "stem"]
     places = [view.diagram.solids[part].middle for part in fork]
     assert len({round(x) for x, _ in places}) == 1
     assert len({round(y) for _, y in places}) == 3
@@ -150,9 +150,11 @@ def test_skips_across_resolutions_make_a_u(name):
     lowest = heights.index(max(heights))
     assert heights[: lowest + 1] == sorted(heights[: lowest + 1])
     assert heights[lowest:] == sorted(heights[lowest:], reverse=True)
-    skips = [edge for edge in view.grid.edges if edge.is_skip]
+    skips = [edge for edge in view.arrangement.edges if edge.is_skip]
     assert len(skips) >= max(len(set(heights)) - 2, 3)
-    assert all(view.grid.rows[edge.source] == view.grid.rows[edge.reader] for edge in skips)
+    assert all(
+        view.arrangement.rows[edge.source] == view.arrangement.rows[edge.reader] for edge in skips
+    )
 
 
 def test_a_cell_lights_its_field_on_every_block_before_it():
@@ -178,7 +180,7 @@ def test_a_cell_of_a_second_tower_sees_its_own_input():
 
 def test_a_vector_that_every_stage_reads_has_one_arrow_and_a_note():
     view = drawn("timed")
-    assert sum(edge.source.last.name == "time" for edge in view.grid.edges) == 1
+    assert sum(edge.source.last.name == "time" for edge in view.arrangement.edges) == 1
     assert "Later blocks read time too." in [s[0] for s in strings(view.scene().backdrop.over)]
 
 

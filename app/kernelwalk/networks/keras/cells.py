@@ -34,7 +34,7 @@ WITH_SETTINGS: dict[str, Any] = {
 
 
 def by_name(name: str) -> Compute | None:
-    """As a layer's `activation` has it. A softmax takes the last axis, wherever the channels are."""
+    """As a layer's `activation` has it. A softmax always takes the last axis."""
     if name in functions.ALONG:
         return lambda x: functions.ALONG[name](x, -1)
     return WITH_SETTINGS[name]() if name in WITH_SETTINGS else functions.OF_ONE.get(name)

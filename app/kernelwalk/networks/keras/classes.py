@@ -9,19 +9,19 @@ from typing import Any
 
 from kernelwalk.core import limits
 from kernelwalk.networks.graph import Scope, Tensor, current_graph, weight
-from kernelwalk.networks.keras.layer import Layer, integers, numbered
+from kernelwalk.networks.keras.layer import KerasLayer, integers, numbered
 from kernelwalk.networks.keras.layers import LAYERS, WRAPPERS, apply
 from kernelwalk.networks.keras.symbols import (
     Declaration,
-    Step,
+    SymbolicCall,
     declare,
     input_of,
     is_tensor,
+    keras_run,
     leaves,
     mapped,
     ours,
     replay,
-    state,
     step,
     steps_between,
     tensors_in,
@@ -57,8 +57,8 @@ from kernelwalk.networks.pasted.values import (
     within,
 )
 
-ACTIVATION_NAMES: dict[Any, str] = {}
-"""Of the stand-ins that are activations. `stand_ins.py` fills it."""
+NAME_OF_ACTIVATION: dict[Any, str] = {}
+"""For the stand-ins that are activations. `stand_ins.py` fills it."""
 _IDLE = re.compile(
     r"\w+_(initializer|regularizer|constraint)|dtype|autocast|batch_size|seed|weights"
 )
@@ -78,7 +78,7 @@ class Made:
     name: str = ""
     declared: Any = None
     """Its input as symbolic tensors, where the code has given the shape."""
-    steps: list[Step] | None = None
+    steps: list[SymbolicCall] | None = None
     """Those of a functional model."""
     outputs: Any = None
     weights: list[Tensor] = field(default_factory=list)
@@ -163,7 +163,7 @@ def _init_known(kind: str, layer: Instance, /, *args: Any, **options: Any) -> No
     given = signature.bind(None, None, *args, **options).arguments
     own.kind, own.settings = kind, {n: given[n] for n in names[2:] if n in given and n[0] != "_"}
     if "data_format" in names and not own.settings.get("data_format"):
-        own.settings["data_format"] = state().data_format
+        own.settings["data_format"] = keras_run().data_format
     if kind == "Bidirectional" and not own.settings.get("backward_layer"):
         twin = own.settings["backward_layer"] = deep_copy(own.settings["layer"])
         twin.payload = Made(made(twin).kind, made(twin).settings)
@@ -175,20 +175,20 @@ def _init_known(kind: str, layer: Instance, /, *args: Any, **options: Any) -> No
 
 def _call(layer: Instance, /, *args: Any, **options: Any) -> Any:
     own, given = made(layer), tensors_in(args)
-    if state().built is None and given and not own.declared and layer.is_a(MODEL):
+    if keras_run().built is None and given and not own.declared and layer.is_a(MODEL):
         # A model that is tried on an example shows its input's shape.
         own.declared = mapped(
             lambda x: input_of(declare(ours(x).shape[1:])) if is_tensor(x) else x, args[0]
         )
     result = step(_run, layer, *args, **options)
-    if state().built is None and own.steps is None and any(x.payload.origin for x in given):
+    if keras_run().built is None and own.steps is None and any(x.payload.origin for x in given):
         layer.attributes.setdefault("input", args[0])
         layer.attributes.setdefault("output", result)
     return result
 
 
 def _run(layer: Instance, /, *args: Any, **options: Any) -> Any:
-    graph, own, callers = current_graph(), made(layer), state().callers
+    graph, own, callers = current_graph(), made(layer), keras_run().callers
     within(limits.CODE_DEPTH, len(callers))
     outer, is_known = graph.scope, bool(own.kind) and not _has_own_code(layer)
     is_leaf = own.kind not in WRAPPERS if is_known else not any(parts_of(layer))
@@ -252,7 +252,7 @@ def _setting(name: str, value: Any) -> Any:
         current_graph().notes.append("An activation that is not known is taken to be cell by cell.")
         return None
     if name in ("activation", "layer", "backward_layer") and not isinstance(value, str | None):
-        return ACTIVATION_NAMES.get(value) or _on_tensors(value)
+        return NAME_OF_ACTIVATION.get(value) or _on_tensors(value)
     return trusted(value)
 
 
@@ -265,14 +265,14 @@ def _settings_now(layer: Instance) -> dict[str, Any]:
 
 
 def _call_known(layer: Instance, /, *args: Any, **options: Any) -> Any:
-    own, now = made(layer), state()
+    own, now = made(layer), keras_run()
     if now.built is None or not now.callers:
         return _call(layer, *args, **options)
     if layer not in now.built:
         settings = {name: _setting(name, value) for name, value in _settings_now(layer).items()}
         trainable = is_trainable(layer) and is_trainable(now.callers[0])
         is_numbered = "." not in current_graph().scope.path
-        now.built[layer] = Layer(own.kind, settings, trainable, is_numbered=is_numbered)
+        now.built[layer] = KerasLayer(own.kind, settings, trainable, is_numbered=is_numbered)
     try:
         return theirs(apply(now.built[layer], *ours(args), **ours(options)))
     except (ValueError, TypeError) as error:
@@ -287,7 +287,7 @@ def _add_weight(layer: Instance, /, *args: Any, **options: Any) -> Any:
     shape = options.get("shape", next((a for a in args if not isinstance(a, str)), None))
     trainable = bool(options.get("trainable", True)) and is_trainable(layer)
     tensor = weight(integers(shape or ()), trainable)
-    if state().built is None:
+    if keras_run().built is None:
         made(layer).weights.append(tensor)
     return theirs(tensor)
 
@@ -304,7 +304,7 @@ def _inputs_like(shapes: Any) -> Any:
 
 def _build(layer: Instance, input_shape: Any = None) -> None:
     """Each trace builds a layer anew, and once. Outside one, this only tells the input's shape."""
-    own, built = made(layer), state().built
+    own, built = made(layer), keras_run().built
     if built is None:
         if layer.is_a(MODEL) and not own.declared:
             own.declared = _inputs_like(input_shape)
@@ -327,7 +327,7 @@ def _not_followed(name: str) -> Callable[..., Unknown]:
 
 
 def _output_shape(layer: Instance) -> Any:
-    state().reads_shapes = True
+    keras_run().reads_shapes = True
     output = layer.attributes.get("output") or made(layer).outputs
     if output is None and (declared := declared_input(layer)):
         with trial():
@@ -367,7 +367,7 @@ LAYER = Class(
         "call": _no_call,
         "build": lambda *_: None,
         "__setattr__": lambda layer, name, value: store(layer.attributes, text_of(name), value),
-        "built": Property(lambda layer: (layer, "own") in (state().built or ())),
+        "built": Property(lambda layer: (layer, "own") in (keras_run().built or ())),
         "compute_output_shape": _compute_output_shape,
         "add_weight": _add_weight,
         "trainable": Property(is_trainable, _set_trainable),

@@ -197,10 +197,11 @@ def resize(
 
 
 def upsample(x: Tensor, dims: range, scales: tuple[int, ...], interpolation: str) -> Tensor:
-    if choice(interpolation, "interpolation", *_INTERPOLATIONS, "lanczos3", "lanczos5")[0] == "l":
+    interpolation = choice(interpolation, "interpolation", *_INTERPOLATIONS, "lanczos3", "lanczos5")
+    if interpolation not in _INTERPOLATIONS:
         by = dict(zip(dims, scales, strict=True))
         return ops.unknown("lanczos", [x], [n * by.get(d, 1) for d, n in enumerate(x.shape)])
-    return ops.resize(x, dims, scales=scales, mode=_INTERPOLATIONS[interpolation.lower()])
+    return ops.resize(x, dims, scales=scales, mode=_INTERPOLATIONS[interpolation])
 
 
 def window(
@@ -307,11 +308,6 @@ def _einsum(subscripts: str, *operands: Tensor) -> Tensor:
     if not isinstance(subscripts, str) or len(subscripts) > 100:
         raise ValueError("its subscripts are not understood")
     return ops.einsum(subscripts, *operands)
-
-
-def note(text: str) -> None:
-    if text not in (notes := current_graph().notes):
-        notes.append(text)
 
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {

@@ -7,7 +7,7 @@ from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Sizes
 from kernelwalk.networks import ops
 from kernelwalk.networks.graph import Tensor
-from kernelwalk.networks.keras.layer import Layer
+from kernelwalk.networks.keras.layer import KerasLayer
 from kernelwalk.networks.model import Layout, read_features, read_input
 from kernelwalk.networks.spec import NetworkSpec
 
@@ -23,17 +23,16 @@ class Start(NamedTuple):
     layout: Layout
 
 
-def main_of(shapes: Sequence[Declared]) -> int:
+def _main_of(shapes: Sequence[Declared]) -> int:
     """Which input the fields are measured on: the first with a grid, or else the first."""
     return next((n for n, shape in enumerate(shapes) if len(shape) > 1), 0)
 
 
-def start_of(declared: Declared | None, layers: Sequence[Layer], spec: NetworkSpec) -> Start:
+def start_of(shapes: Sequence[Declared], layers: Sequence[KerasLayer], spec: NetworkSpec) -> Start:
     """`layers` are the model's, as far as they are known, in the order in which they were made."""
     telling = ("Dense", "Embedding", "Reshape", "Flatten", *_SEQUENCES)
-    first = next((x for x in layers if x.rank or x.kind in telling), Layer("", {}))
-    if declared is None:
-        declared = _implied(first, spec)
+    first = next((x for x in layers if x.rank or x.kind in telling), KerasLayer("", {}))
+    declared = shapes[_main_of(shapes)] if shapes else _implied(first, spec)
     with_channel = tuple(first.settings.get("target_shape") or ()) == (*declared, 1)
     if first.kind == "Embedding" or (with_channel and len(declared) > 1):
         own = None if None in declared else tuple(size or 1 for size in declared)
@@ -55,7 +54,7 @@ def start_of(declared: Declared | None, layers: Sequence[Layer], spec: NetworkSp
     return Start(sizes, found, "channels_first" if is_first else "channels_last")
 
 
-def _implied(first: Layer, spec: NetworkSpec) -> Declared:
+def _implied(first: KerasLayer, spec: NetworkSpec) -> Declared:
     """The shape of a model that has no Input."""
     if first.rank or first.kind in _SEQUENCES:
         return (None,) * ((first.rank or 1) + 1)
@@ -68,8 +67,9 @@ def _implied(first: Layer, spec: NetworkSpec) -> Declared:
 
 def all_inputs(x: Tensor, shapes: Sequence[Declared], spec: NetworkSpec) -> list[Tensor]:
     """Further inputs that were declared like the main one follow it to another size."""
-    main, given = main_of(shapes), list(spec.other_inputs or ())
-    inputs = []
+    given = list(spec.other_inputs or ())
+    shapes = shapes or [x.shape[1:], *given]
+    main, inputs = _main_of(shapes), []
     for n, declared in enumerate(shapes):
         if n == main:
             inputs.append(x)

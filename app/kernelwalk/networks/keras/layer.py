@@ -13,7 +13,7 @@ from kernelwalk.spec.base import quoted
 
 
 @dataclass(eq=False)
-class Layer:
+class KerasLayer:
     kind: str
     settings: dict[str, Any]
     trainable: bool = True

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from kernelwalk.networks import ops
-from kernelwalk.networks.graph import Tensor, followed_by, loaded, misfit
+from kernelwalk.networks.graph import Tensor, current_graph, followed_by, loaded, misfit
 from kernelwalk.networks.keras import cells, functions, sequences, windows
-from kernelwalk.networks.keras.functions import FUNCTIONS, note, tensors
-from kernelwalk.networks.keras.layer import Layer, integers, is_last, whole
+from kernelwalk.networks.keras.functions import FUNCTIONS, tensors
+from kernelwalk.networks.keras.layer import KerasLayer, integers, is_last, whole
 from kernelwalk.networks.keras.windows import activated
 from kernelwalk.networks.ops.functions import Normalise, elu
 from kernelwalk.networks.ops.shapes import dim_of, shown
@@ -22,7 +22,7 @@ Rule = Callable[..., Any]
 
 
 def dense(
-    layer: Layer, x: Tensor, units: Any, activation: Any = None, use_bias: Any = True
+    layer: KerasLayer, x: Tensor, units: Any, activation: Any = None, use_bias: Any = True
 ) -> Tensor:
     features, units = layer.built_for(0) or x.shape[-1], whole(units, "units")
     weights = layer.build(x, (features, units), (units,) if use_bias else None)
@@ -31,18 +31,18 @@ def dense(
 
 
 def embedding(
-    layer: Layer, x: Tensor, input_dim: Any, output_dim: Any, *_: Any, **__: Any
+    layer: KerasLayer, x: Tensor, input_dim: Any, output_dim: Any, *_: Any, **__: Any
 ) -> Tensor:
     shape = (whole(input_dim, "input_dim"), whole(output_dim, "output_dim"))
     return ops.embed(x, layer.build(x, shape)[0])
 
 
-def activation(layer: Layer, x: Tensor, activation: Any) -> Any:
+def activation(layer: KerasLayer, x: Tensor, activation: Any) -> Any:
     return activation(x) if callable(activation) else windows.named(activation)(x)
 
 
 def prelu(
-    layer: Layer,
+    layer: KerasLayer,
     x: Tensor,
     alpha_initializer: Any = None,
     alpha_regularizer: Any = None,
@@ -55,21 +55,21 @@ def prelu(
 
 
 def relu(
-    layer: Layer, x: Tensor, max_value: Any = None, negative_slope: Any = 0, threshold: Any = 0
+    layer: KerasLayer, x: Tensor, max_value: Any = None, negative_slope: Any = 0, threshold: Any = 0
 ) -> Tensor:
     return ops.elementwise("relu", x, compute=cells.relu(negative_slope, max_value, threshold))
 
 
-def leaky_relu(layer: Layer, x: Tensor, negative_slope: Any = 0.3, **_: Any) -> Tensor:
+def leaky_relu(layer: KerasLayer, x: Tensor, negative_slope: Any = 0.3, **_: Any) -> Tensor:
     return ops.elementwise("leaky_relu", x, compute=cells.relu(negative_slope))
 
 
-def rescaling(layer: Layer, x: Tensor, scale: Any = 1, offset: Any = 0) -> Tensor:
+def rescaling(layer: KerasLayer, x: Tensor, scale: Any = 1, offset: Any = 0) -> Tensor:
     return ops.elementwise("rescale", x, compute=lambda a: a * np.array(scale) + np.array(offset))
 
 
 def normalization(
-    layer: Layer,
+    layer: KerasLayer,
     x: Tensor,
     axis: Any = -1,
     mean: Any = None,
@@ -90,7 +90,7 @@ def normalization(
 
 def _norm(
     kind: str,
-    layer: Layer,
+    layer: KerasLayer,
     x: Tensor,
     axis: Any,
     learned: tuple[Any, Any],
@@ -111,7 +111,7 @@ def _norm(
 
 
 def batch_norm(
-    layer: Layer,
+    layer: KerasLayer,
     x: Tensor,
     axis: Any = -1,
     momentum: Any = None,
@@ -120,7 +120,7 @@ def batch_norm(
     scale: Any = True,
     **_: Any,
 ) -> Tensor:
-    note(
+    current_graph().notes.append(
         "Parameters are the trainable ones. Keras's total adds a batch norm's two moving "
         "statistics per channel."
     )
@@ -128,7 +128,7 @@ def batch_norm(
 
 
 def layer_norm(
-    layer: Layer,
+    layer: KerasLayer,
     x: Tensor,
     axis: Any = -1,
     epsilon: Any = 1e-3,
@@ -141,12 +141,12 @@ def layer_norm(
     return followed_by(result, None, "rms_scaling") if rms_scaling else result
 
 
-def rms_norm(layer: Layer, x: Tensor, axis: Any = -1, epsilon: Any = 1e-6) -> Tensor:
+def rms_norm(layer: KerasLayer, x: Tensor, axis: Any = -1, epsilon: Any = 1e-6) -> Tensor:
     return _norm("rms_norm", layer, x, axis, (True, False), epsilon, integers(axis))
 
 
 def group_norm(
-    layer: Layer,
+    layer: KerasLayer,
     x: Tensor,
     groups: Any = 32,
     axis: Any = -1,
@@ -169,7 +169,7 @@ def group_norm(
     )
 
 
-def flatten(layer: Layer, x: Tensor, data_format: Any = None) -> Tensor:
+def flatten(layer: KerasLayer, x: Tensor, data_format: Any = None) -> Tensor:
     flat = ops.reshape(x, (x.shape[0], prod(x.shape[1:])), "flatten")
     if is_last(data_format) or x.rank < 3:
         return flat
@@ -177,7 +177,7 @@ def flatten(layer: Layer, x: Tensor, data_format: Any = None) -> Tensor:
     return followed_by(flat, lambda values: np.moveaxis(values, 1, -1), "flatten")
 
 
-def reshape(layer: Layer, x: Tensor, target_shape: Any) -> Tensor:
+def reshape(layer: KerasLayer, x: Tensor, target_shape: Any) -> Tensor:
     if not isinstance(target_shape, list | tuple):
         raise ValueError("it takes a tuple, as in (7, 7, 64)")
     shape = integers(target_shape)
@@ -187,21 +187,21 @@ def reshape(layer: Layer, x: Tensor, target_shape: Any) -> Tensor:
     return reshaped
 
 
-def repeat_vector(layer: Layer, x: Tensor, n: Any) -> Tensor:
+def repeat_vector(layer: KerasLayer, x: Tensor, n: Any) -> Tensor:
     if x.rank != 2:
         raise misfit("repeat", [x], f"it takes flat features, but gets {shown(x)}")
     row = ops.index(x, [slice(None), None])
     return ops.repeat(row, (1, whole(n, "n"), 1))
 
 
-def merge(layer: Layer, x: Any) -> Tensor:
+def merge(layer: KerasLayer, x: Any) -> Tensor:
     inputs = tensors(x)
     if layer.kind == "Subtract" and len(inputs) != 2:
         raise ValueError("it takes exactly two tensors")
     return ops.elementwise(layer.kind.lower(), *inputs)
 
 
-def dot(layer: Layer, x: Any, axes: Any, normalize: Any = False) -> Tensor:
+def dot(layer: KerasLayer, x: Any, axes: Any, normalize: Any = False) -> Tensor:
     a, b = tensors(x)
     first, second = (integers(axes) * 2)[:2]
     left, right = list("zabcdefghijkl"[: a.rank]), list("zmnopqrstuvwx"[: b.rank])
@@ -287,7 +287,7 @@ _TAKE_LISTS = ("Concatenate", "Dot", "Attention", "MultiHeadAttention")
 _SEVERAL_INPUTS = {"MultiHeadAttention": ("query", "value", "key")}
 
 
-def apply(layer: Layer, *args: Any, **options: Any) -> Any:
+def apply(layer: KerasLayer, *args: Any, **options: Any) -> Any:
     """One call of a layer. Of its options, masks and `training` change no shape."""
     names = _SEVERAL_INPUTS.get(layer.kind, ("inputs",))
     given = dict(zip(names, args, strict=False)) | options

@@ -13,8 +13,8 @@ from kernelwalk.networks import ops
 from kernelwalk.networks.graph import Tensor, constant, current_graph, scope, weight
 from kernelwalk.networks.keras.cells import WITH_SETTINGS
 from kernelwalk.networks.keras.functions import FUNCTIONS
-from kernelwalk.networks.keras.inputs import Declared, all_inputs, main_of, start_of
-from kernelwalk.networks.keras.layer import Layer
+from kernelwalk.networks.keras.inputs import Declared, all_inputs, start_of
+from kernelwalk.networks.keras.layer import KerasLayer
 from kernelwalk.networks.keras.layers import LAYERS, WRAPPERS, apply
 from kernelwalk.networks.keras.own_code import OwnCode
 from kernelwalk.networks.model import Model
@@ -33,22 +33,21 @@ def keras_model(spec: NetworkSpec) -> Model:
     structure, shapes = _declared_inputs(model)
     described = {id(each): _described(each) for each in model._flatten_layers()}
     layers = [layer for layer in described.values() if layer]
-    start = start_of(shapes[main_of(shapes)] if shapes else None, layers, spec)
-    further = [(None,) * len(shape) for shape in spec.other_inputs or ()]
+    start = start_of(shapes, layers, spec)
 
     def forward(x: Tensor) -> list[Tensor]:
-        walk = Walk(model, described)
+        trace = LiveTrace(model, described)
         if model.built:
             current_graph().parameters = sum(
-                walk.variable(v).cells for v in model.trainable_weights
+                trace.variable(v).cells for v in model.trainable_weights
             )
-        inputs = all_inputs(x, shapes or [x.shape[1:], *further], spec)
+        inputs = all_inputs(x, shapes, spec)
         if structure is None:
             arguments = [inputs if inputs[1:] else x]
         else:
             arguments = keras.tree.pack_sequence_as(structure, inputs)
-        outputs = walk.call(model, "", model.trainable, *arguments)
-        if walk.has_built:
+        outputs = trace.call(model, "", model.trainable, *arguments)
+        if trace.has_built:
             current_graph().parameters = None
         return [each for each in keras.tree.flatten(outputs) if isinstance(each, Tensor)]
 
@@ -68,7 +67,7 @@ def _declared_inputs(model: Any) -> tuple[Any, list[Declared]]:
     return inputs, [tuple(x.shape[1:]) for x in keras.tree.flatten(inputs)]
 
 
-def _described(layer: Any) -> Layer | None:
+def _described(layer: Any) -> KerasLayer | None:
     """None for a layer with code of its own."""
     kind: Any
     for kind in type(layer).__mro__:
@@ -77,20 +76,20 @@ def _described(layer: Any) -> Layer | None:
             if type(layer).call is not kind.call or any(map(config.get, _UNRULED)):
                 return None
             names = list(_parameters_of(LAYERS[kind.__name__]))[2:]
-            return Layer(kind.__name__, {name: config[name] for name in names if name in config})
+            return KerasLayer(
+                kind.__name__, {name: config[name] for name in names if name in config}
+            )
     return None
 
 
-class Walk:
-    """One trace."""
-
-    def __init__(self, model: Any, described: dict[int, Layer | None]) -> None:
+class LiveTrace:
+    def __init__(self, model: Any, described: dict[int, KerasLayer | None]) -> None:
         self._described = described
         self._trainable = {id(variable) for variable in model.trainable_weights}
         self._own = {id(variable) for variable in model.weights}
         # Each entry holds its key's object, so that no other can get its id.
         self._variables: dict[int, tuple[Any, Tensor]] = {}
-        self._layers: dict[int, tuple[Any, Layer | OwnCode]] = {}
+        self._layers: dict[int, tuple[Any, KerasLayer | OwnCode]] = {}
         self.has_built = False
 
     def variable(self, variable: Any) -> Tensor:
@@ -120,8 +119,10 @@ class Walk:
             known = self._known(layer, inner, trainable)
             self._layers[id(layer)] = layer, known or OwnCode(self, layer, inner, trainable)
         found = self._layers[id(layer)][1]
-        is_leaf = not layer._layers or (isinstance(found, Layer) and found.kind not in WRAPPERS)
-        with scope(path or layer.name * is_leaf, type(layer).__name__, is_leaf):
+        is_leaf = not layer._layers or (
+            isinstance(found, KerasLayer) and found.kind not in WRAPPERS
+        )
+        with scope(path or (layer.name if is_leaf else ""), type(layer).__name__, is_leaf):
             if isinstance(found, OwnCode):
                 return found.call(*args, **options)
             try:
@@ -134,7 +135,7 @@ class Walk:
         name = f"{path}.{layer.name}".lstrip(".")
         return partial(self.call, layer, name, trainable and layer.trainable)
 
-    def _known(self, layer: Any, inner: Any, trainable: bool) -> Layer | None:
+    def _known(self, layer: Any, inner: Any, trainable: bool) -> KerasLayer | None:
         if not (described := self._described.get(id(layer)) or _described(layer)):
             return None
         settings = dict(described.settings)
@@ -152,7 +153,7 @@ class Walk:
                     v for v in variables if all(v is not w for w in layer.activation.weights)
                 ]
             weights = [self.variable(variable) for variable in variables]
-        return Layer(described.kind, settings, trainable, weights)
+        return KerasLayer(described.kind, settings, trainable, weights)
 
     def _functional(self, model: Any, inner: Any, x: Any) -> Any:
         made = dict(zip(map(id, model._inputs), keras.tree.flatten(x), strict=False))

@@ -17,14 +17,18 @@ from kernelwalk.networks import ops
 from kernelwalk.networks.graph import MisfitError, Tensor, constant, current_graph, misfit, weight
 
 
-class Walk(Protocol):
+class Tracing(Protocol):
+    """What it needs of `live.LiveTrace`."""
+
     def variable(self, variable: Any) -> Tensor: ...
     def follow(self, node: Any, inner: Any, made: dict[int, Tensor]) -> None: ...
 
 
 class OwnCode:
-    def __init__(self, walk: Walk, layer: Any, inner: Callable[..., Any], trainable: bool) -> None:
-        self.walk, self.layer, self.inner, self.trainable = walk, layer, inner, trainable
+    def __init__(
+        self, trace: Tracing, layer: Any, inner: Callable[..., Any], trainable: bool
+    ) -> None:
+        self.trace, self.layer, self.inner, self.trainable = trace, layer, inner, trainable
         self.attributes: dict[str, Any] = {}
         """Those that its code has set, or could change in place."""
         self.is_symbolic, self.is_built = True, layer.built
@@ -34,7 +38,8 @@ class OwnCode:
     def call(self, *args: Any, **options: Any) -> Any:
         nodes = current_graph().nodes
         before, attempts = len(nodes), []
-        for self.is_symbolic in (True, False):
+        for is_symbolic in (True, False):
+            self.is_symbolic = is_symbolic
             try:
                 return self._run(args, options)
             except (MisfitError, InputError):
@@ -66,7 +71,7 @@ class OwnCode:
     def theirs(self, value: Any) -> Any:
         """What the layer's code gets in place of a value."""
         if isinstance(value, keras.Variable):
-            value = self.walk.variable(value)
+            value = self.trace.variable(value)
         if isinstance(value, Tensor):
             given = (keras.KerasTensor if self.is_symbolic else keras.ops.zeros)(value.shape)
             self.made[id(given)] = value
@@ -108,7 +113,7 @@ class OwnCode:
             if missing := [x for x in node.input_tensors if id(x) not in self.made]:
                 waiting += reversed(missing)
             else:
-                self.walk.follow(node, self.inner, self.made)
+                self.trace.follow(node, self.inner, self.made)
                 self._handed_out.append(node)
                 if id(waiting.pop()) not in self.made:
                     raise TypeError("a function gives other results than Keras says")

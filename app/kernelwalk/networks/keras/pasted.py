@@ -2,14 +2,14 @@
 
 from kernelwalk.networks.graph import Tensor
 from kernelwalk.networks.keras.classes import declarations, declared_input, made, with_parts
-from kernelwalk.networks.keras.inputs import all_inputs, main_of, start_of
-from kernelwalk.networks.keras.layer import Layer
+from kernelwalk.networks.keras.inputs import all_inputs, start_of
+from kernelwalk.networks.keras.layer import KerasLayer
 from kernelwalk.networks.keras.symbols import (
-    State,
+    KerasRun,
     is_tensor,
+    keras_run,
     mapped,
     ours,
-    state,
     tensors_in,
     theirs,
 )
@@ -28,13 +28,12 @@ def pasted_model(program: Program, model: Instance) -> Model:
         # What the model needs, and the code does not tell, comes before any question of size.
         if (unknown := unknown_in([model.attributes.get("layers")])) is not None:
             raise UnknownError(unknown)
-        layers = [Layer(made(each).kind, made(each).settings) for each in with_parts(model)]
-        start = start_of(shapes[main_of(shapes)] if shapes else None, layers, spec)
-        reads_shapes = state().reads_shapes
-    further = [(None,) * len(shape) for shape in spec.other_inputs or ()]
+        layers = [KerasLayer(made(each).kind, made(each).settings) for each in with_parts(model)]
+        start = start_of(shapes, layers, spec)
+        reads_shapes = keras_run().reads_shapes
 
     def forward(x: Tensor) -> list[Tensor]:
-        inputs = all_inputs(x, shapes or [x.shape[1:], *further], spec)
+        inputs = all_inputs(x, shapes, spec)
         pairs = zip(declared, inputs, strict=False)
         resized = {d.number: given.shape[1:] for d, given in pairs if d.built != given.shape[1:]}
         if resized and reads_shapes:
@@ -47,7 +46,7 @@ def pasted_model(program: Program, model: Instance) -> Model:
 
 def _built_again(first: Program, resized: dict[int, tuple[int, ...]]) -> tuple[Program, Instance]:
     """Code that reads a shape may build other layers for another input."""
-    run = Run(steps=first.run.steps, state={"keras": State(resized)})
+    run = Run(steps=first.run.steps, state={"keras": KerasRun(resized)})
     program = Program(first.spec, first.code, first.libraries, run)
     with program.building():
         program.follow_all()
@@ -64,6 +63,6 @@ def _traced(program: Program, model: Instance, inputs: list[Tensor]) -> list[Ten
             given = mapped(lambda x: next(remaining) if is_tensor(x) else x, structure)
         elif len(given) == 1:
             given = given[0]
-        state().built, program.run.line = {}, model.line
+        keras_run().built, program.run.line = {}, model.line
         outputs: list[Tensor] = ours(tensors_in(call(model, given)))
         return outputs

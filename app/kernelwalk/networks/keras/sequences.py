@@ -6,7 +6,7 @@ from typing import Any
 from kernelwalk.networks import ops
 from kernelwalk.networks.graph import Graph, Tensor, constant, misfit, recording
 from kernelwalk.networks.keras.functions import tensors, window
-from kernelwalk.networks.keras.layer import Layer, choice, integers, is_last, per_axis, whole
+from kernelwalk.networks.keras.layer import KerasLayer, choice, integers, is_last, per_axis, whole
 from kernelwalk.networks.ops.shapes import shown
 
 _GATES = {"SimpleRNN": 1, "GRU": 3, "LSTM": 4}
@@ -20,7 +20,7 @@ def _attended(x: Any) -> list[Tensor]:
 
 
 def multi_head_attention(
-    layer: Layer,
+    layer: KerasLayer,
     x: list[Tensor],
     num_heads: Any,
     key_dim: Any,
@@ -69,7 +69,7 @@ def multi_head_attention(
 
 
 def attention(
-    layer: Layer,
+    layer: KerasLayer,
     x: Any,
     use_scale: Any = False,
     score_mode: Any = "dot",
@@ -83,7 +83,7 @@ def attention(
     )
 
 
-def with_options(layer: Layer, x: Any, result: Any, options: dict[str, Any]) -> Any:
+def with_options(layer: KerasLayer, x: Any, result: Any, options: dict[str, Any]) -> Any:
     """The options of a call that add an input or an output."""
     if options.get("return_attention_scores"):
         heads = [layer.settings["num_heads"]] if "num_heads" in layer.settings else []
@@ -101,7 +101,7 @@ def with_options(layer: Layer, x: Any, result: Any, options: dict[str, Any]) -> 
 
 
 def recurrent(
-    layer: Layer,
+    layer: KerasLayer,
     x: Tensor,
     units: Any,
     activation: Any = None,
@@ -123,7 +123,7 @@ def recurrent(
     return _returned(layer, steps, return_sequences, return_state)
 
 
-def _returned(layer: Layer, steps: Tensor, all_steps: Any, with_state: Any) -> Any:
+def _returned(layer: KerasLayer, steps: Tensor, all_steps: Any, with_state: Any) -> Any:
     if all_steps and not with_state:
         return steps
     last = ops.index(steps, [slice(None), -1], "last_step")
@@ -133,7 +133,7 @@ def _returned(layer: Layer, steps: Tensor, all_steps: Any, with_state: Any) -> A
 
 
 def conv_lstm(
-    layer: Layer,
+    layer: KerasLayer,
     x: Tensor,
     filters: Any,
     kernel_size: Any,
@@ -170,7 +170,7 @@ def conv_lstm(
 
 
 def bidirectional(
-    own: Layer, x: Tensor, layer: Any, merge_mode: Any = "concat", backward_layer: Any = None
+    own: KerasLayer, x: Tensor, layer: Any, merge_mode: Any = "concat", backward_layer: Any = None
 ) -> Any:
     """The front end supplies the backward layer, a copy unless one is given."""
     results = [each(x) for each in (layer, backward_layer)]
@@ -186,7 +186,7 @@ def bidirectional(
     return outputs if outputs[1:] else outputs[0]
 
 
-def time_distributed(own: Layer, x: Tensor, layer: Any) -> Tensor:
+def time_distributed(own: KerasLayer, x: Tensor, layer: Any) -> Tensor:
     if x.rank < 3:
         raise misfit("reshape", [x], f"it takes a batch of sequences, but gets {shown(x)}")
     frames = layer(ops.flatten(x, 0, 1))

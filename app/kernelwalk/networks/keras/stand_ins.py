@@ -11,7 +11,7 @@ from kernelwalk.networks.keras.classes import CLASSES, LAYER, MODEL, SEQUENTIAL,
 from kernelwalk.networks.keras.functions import FUNCTIONS
 from kernelwalk.networks.keras.layer import integers, is_last, whole
 from kernelwalk.networks.keras.pasted import pasted_model
-from kernelwalk.networks.keras.symbols import TENSOR, is_tensor, ours, state, step, theirs
+from kernelwalk.networks.keras.symbols import TENSOR, is_tensor, keras_run, ours, step, theirs
 from kernelwalk.networks.keras.windows import ACTIVATION_NAMES
 from kernelwalk.networks.pasted.library import Library
 from kernelwalk.networks.pasted.objects import call, items_of
@@ -33,7 +33,7 @@ def _stand_ins(table: dict[str, Callable[..., Any]]) -> dict[str, Any]:
 def _shape(x: Instance, is_static: bool = True) -> tuple[int | None, ...]:
     if not is_tensor(x):
         raise TypeError("it takes a tensor")
-    state().reads_shapes |= bool(x.payload.origin)
+    keras_run().reads_shapes |= bool(x.payload.origin)
     shape: tuple[int, ...] = ours(x).shape
     return (None, *shape[1:]) if is_static and x.payload.origin else shape
 
@@ -90,7 +90,7 @@ def _tf_patches(images: Tensor, sizes: Any, strides: Any, rates: Any, padding: A
 
 
 def _set_data_format(data_format: Any) -> None:
-    state().data_format = None if is_last(data_format) else "channels_first"
+    keras_run().data_format = None if is_last(data_format) else "channels_first"
 
 
 def _merged(kind: str, inputs: Any, *args: Any, **options: Any) -> Any:
@@ -104,7 +104,7 @@ def _unchanged(*_: Any, **__: Any) -> Any:
 _OPS = _stand_ins(FUNCTIONS | {"zeros": _filled, "ones": _filled, "arange": _arange})
 _OPS |= {"shape": lambda x: _shape(x, is_static=False), "ndim": lambda x: len(ours(x).shape)}
 _ACTIVATIONS = {name: _OPS[name] for name in ACTIVATION_NAMES}
-classes.ACTIVATION_NAMES.update({function: name for name, function in _ACTIVATIONS.items()})
+classes.NAME_OF_ACTIVATION.update({function: name for name, function in _ACTIVATIONS.items()})
 _RANDOM = Namespace("random", _stand_ins({"normal": _filled, "uniform": _filled}))
 
 _OPERATORS = {"add": "add", "sub": "subtract", "mul": "multiply", "truediv": "divide"}
@@ -131,7 +131,7 @@ _LAYERS_PACKAGE.members.update(
 )
 _MODELS = {"Model": MODEL, "Sequential": SEQUENTIAL}
 _FORMATS = {
-    "image_data_format": lambda: state().data_format or "channels_last",
+    "image_data_format": lambda: keras_run().data_format or "channels_last",
     "set_image_data_format": _set_data_format,
     "epsilon": lambda: 1e-7,
     "floatx": lambda: "float32",
@@ -204,7 +204,7 @@ _NN |= _stand_ins(
         ),
     }
 )
-_METHODS = {"BILINEAR": "bilinear", "NEAREST_NEIGHBOR": "nearest", "BICUBIC": "bicubic"}
+_RESIZE_METHODS = {"BILINEAR": "bilinear", "NEAREST_NEIGHBOR": "nearest", "BICUBIC": "bicubic"}
 _TENSORFLOW = namespace(
     "tensorflow",
     **_MATH,
@@ -216,7 +216,7 @@ _TENSORFLOW = namespace(
         "tf.image",
         resize=_stand_in(_tf_resize),
         extract_patches=_stand_in(_tf_patches),
-        ResizeMethod=Namespace("ResizeMethod", _METHODS),
+        ResizeMethod=Namespace("ResizeMethod", _RESIZE_METHODS),
     ),
     random=_RANDOM,
     function=lambda function=None, **_: function or _unchanged(),

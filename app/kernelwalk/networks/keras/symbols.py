@@ -38,7 +38,7 @@ class Declaration:
 
 
 @dataclass(eq=False)
-class Step:
+class SymbolicCall:
     function: Callable[..., Any]
     args: tuple[Any, ...]
     options: dict[str, Any]
@@ -50,12 +50,12 @@ class Step:
 @dataclass(eq=False)
 class Symbol:
     tensor: Tensor
-    origin: Step | Declaration | None = None
+    origin: SymbolicCall | Declaration | None = None
     """None for a tensor that stands for actual numbers."""
 
 
 @dataclass
-class State:
+class KerasRun:
     """Of one reading of pasted code."""
 
     resized: dict[int, tuple[int, ...]] = field(default_factory=dict)
@@ -69,8 +69,8 @@ class State:
     callers: list[Instance] = field(default_factory=list)
 
 
-def state() -> State:
-    found: State = current_run().state.setdefault("keras", State())
+def keras_run() -> KerasRun:
+    found: KerasRun = current_run().state.setdefault("keras", KerasRun())
     return found
 
 
@@ -79,7 +79,7 @@ def declare(shape: Any) -> Declaration:
     if not isinstance(shape, list | tuple) or len(shape) > 5:
         raise ValueError("an input's shape is a tuple, as in (28, 28, 1)")
     sizes = tuple(None if size is None else whole(size, "An input's size") for size in shape)
-    own = state()
+    own = keras_run()
     own.count += 1
     built = own.resized.get(own.count) or tuple(size or _OPEN_SIZE for size in sizes)
     return Declaration(own.count, sizes, built)
@@ -132,7 +132,7 @@ def theirs(value: Any) -> Any:
 @contextmanager
 def trial() -> Iterator[None]:
     """Code that runs only to find a shape. It makes no rows, and leaves no layer built."""
-    run, own = current_run(), state()
+    run, own = current_run(), keras_run()
     before, made = (own.built, own.callers), len(run.instances)
     own.built, own.callers = {}, []
     try:
@@ -145,7 +145,7 @@ def trial() -> Iterator[None]:
 
 def step(function: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
     """A call on tensors. If one is symbolic, so is the result, and the call is remembered."""
-    run, own = current_run(), state()
+    run, own = current_run(), keras_run()
     spend(_COST_OF_A_STEP)
     given = tensors_in(args) + list(filter(is_tensor, leaves(options)))
     if not any(x.payload.origin for x in given):
@@ -157,7 +157,7 @@ def step(function: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
         return mapped(lambda x: _detached(x, None), result)
     own.count += 1
     args, options = mapped(lambda x: x, (args, options))  # the code may change its lists later
-    made = Step(function, args, options, run.line, own.count)
+    made = SymbolicCall(function, args, options, run.line, own.count)
     try:
         with trial():
             actual, settings = mapped(lambda x: _detached(x, None), (args, options))
@@ -173,7 +173,7 @@ def step(function: Callable[..., Any], /, *args: Any, **options: Any) -> Any:
     return result
 
 
-def _detached(value: Any, origin: Step | None) -> Any:
+def _detached(value: Any, origin: SymbolicCall | None) -> Any:
     """The same tensor, apart from the graph that it was made in."""
     if not is_tensor(value):
         return value
@@ -182,9 +182,9 @@ def _detached(value: Any, origin: Step | None) -> Any:
     return Instance(TENSOR, payload=Symbol(tensor, origin))
 
 
-def steps_between(inputs: list[Instance], outputs: list[Instance]) -> list[Step]:
+def steps_between(inputs: list[Instance], outputs: list[Instance]) -> list[SymbolicCall]:
     """In the order in which the code made them."""
-    found, waiting, starts = set[Step](), list(outputs), set(inputs)
+    found, waiting, starts = set[SymbolicCall](), list(outputs), set(inputs)
     while waiting:
         x = waiting.pop()
         origin = x.payload.origin
@@ -197,7 +197,7 @@ def steps_between(inputs: list[Instance], outputs: list[Instance]) -> list[Step]
     return sorted(found, key=lambda each: each.number)
 
 
-def replay(steps: list[Step], made: dict[Instance, Instance], outputs: Any) -> Any:
+def replay(steps: list[SymbolicCall], made: dict[Instance, Instance], outputs: Any) -> Any:
     """The outputs, with `made` in place of the inputs."""
 
     def actual(value: Any) -> Any:

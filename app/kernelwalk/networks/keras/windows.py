@@ -7,7 +7,7 @@ from kernelwalk.networks import ops
 from kernelwalk.networks.graph import Tensor, followed_by, misfit
 from kernelwalk.networks.keras import cells, functions
 from kernelwalk.networks.keras.functions import ACTIVATIONS, FUNCTIONS, window
-from kernelwalk.networks.keras.layer import Layer, grid_of, is_last, per_axis, whole
+from kernelwalk.networks.keras.layer import KerasLayer, grid_of, is_last, per_axis, whole
 from kernelwalk.networks.ops.shapes import expect_channels, shown
 from kernelwalk.spec.base import quoted
 
@@ -33,7 +33,7 @@ def activated(x: Tensor, activation: Any) -> Tensor:
     return followed_by(x, cells.by_name(activation), activation)
 
 
-def _channels(layer: Layer, x: Tensor, data_format: Any, built_for: int | None) -> int:
+def _channels(layer: KerasLayer, x: Tensor, data_format: Any, built_for: int | None) -> int:
     layer.expect_rank(x)
     channels = x.shape[-1 if is_last(data_format) else 1]
     expect_channels("conv", x, channels, built_for)
@@ -41,7 +41,7 @@ def _channels(layer: Layer, x: Tensor, data_format: Any, built_for: int | None) 
 
 
 def conv(
-    layer: Layer,
+    layer: KerasLayer,
     x: Tensor,
     filters: Any,
     kernel_size: Any,
@@ -73,7 +73,7 @@ def conv(
 
 
 def conv_transpose(
-    layer: Layer,
+    layer: KerasLayer,
     x: Tensor,
     filters: Any,
     kernel_size: Any,
@@ -106,7 +106,7 @@ def conv_transpose(
 
 
 def depthwise_conv(
-    layer: Layer,
+    layer: KerasLayer,
     x: Tensor,
     kernel_size: Any,
     strides: Any = 1,
@@ -137,7 +137,7 @@ def depthwise_conv(
 
 
 def separable_conv(
-    layer: Layer,
+    layer: KerasLayer,
     x: Tensor,
     filters: Any,
     kernel_size: Any,
@@ -154,16 +154,18 @@ def separable_conv(
     between = channels * whole(depth_multiplier, "depth_multiplier")
     shapes = (*kernel, channels, depth_multiplier), (*[1] * layer.rank, between, filters)
     first, *rest = layer.build(x, *shapes, (filters,) if use_bias else None)
-    depthwise = Layer(layer.kind, {}, weights=[first])
+    depthwise = KerasLayer(layer.kind, {}, weights=[first])
     settings = strides, padding, depth_multiplier, data_format, dilation_rate
     x = depthwise_conv(depthwise, x, kernel, *settings, use_bias=False)
     layer.next_row(layer.kind, "pointwise")
-    pointwise = Layer(layer.kind, {}, weights=rest)
-    return conv(pointwise, x, filters, 1, 1, "valid", data_format, 1, 1, activation, use_bias)
+    pointwise = KerasLayer(layer.kind, {}, weights=rest)
+    return conv(
+        pointwise, x, filters, 1, data_format=data_format, activation=activation, use_bias=use_bias
+    )
 
 
 def pool(
-    layer: Layer,
+    layer: KerasLayer,
     x: Tensor,
     pool_size: Any = 2,
     strides: Any = None,
@@ -175,14 +177,18 @@ def pool(
     return functions.pool(op, x, pool_size, strides, padding, data_format)
 
 
-def adaptive_pool(layer: Layer, x: Tensor, output_size: Any, data_format: Any = None) -> Tensor:
+def adaptive_pool(
+    layer: KerasLayer, x: Tensor, output_size: Any, data_format: Any = None
+) -> Tensor:
     layer.expect_rank(x)
     op = "adaptive_max_pool" if "Max" in layer.kind else "adaptive_avg_pool"
     sizes = per_axis(output_size, layer.rank, "output_size")
     return ops.window(op, x, rank=layer.rank, channels_last=is_last(data_format), output_size=sizes)
 
 
-def global_pool(layer: Layer, x: Tensor, data_format: Any = None, keepdims: Any = False) -> Tensor:
+def global_pool(
+    layer: KerasLayer, x: Tensor, data_format: Any = None, keepdims: Any = False
+) -> Tensor:
     pooled = adaptive_pool(layer, x, 1, data_format)
     if keepdims:
         return pooled
@@ -191,37 +197,42 @@ def global_pool(layer: Layer, x: Tensor, data_format: Any = None, keepdims: Any 
 
 
 def upsampling(
-    layer: Layer, x: Tensor, size: Any = 2, data_format: Any = None, interpolation: Any = "nearest"
+    layer: KerasLayer,
+    x: Tensor,
+    size: Any = 2,
+    data_format: Any = None,
+    interpolation: Any = "nearest",
 ) -> Tensor:
     layer.expect_rank(x)
     scales = per_axis(size, layer.rank, "size")
     return functions.upsample(x, grid_of(x, data_format), scales, interpolation)
 
 
-def _margins(layer: Layer, x: Tensor, cells: Any, data_format: Any, op: str) -> Tensor:
+def _margins(layer: KerasLayer, x: Tensor, cells: Any, data_format: Any, op: str) -> Tensor:
     layer.expect_rank(x)
     # In 1-D a pair is before and after; otherwise it is one entry per axis.
     if layer.rank == 1 or not isinstance(cells, list | tuple):
         cells = [cells] * layer.rank
     if len(cells) != layer.rank:
         raise ValueError(f"it takes margins for {layer.rank} axes, not {len(cells)}")
-    sign, pairs = 1 if op == "pad" else -1, (per_axis(pair, 2, "A margin", 0) for pair in cells)
+    sign = 1 if op == "pad" else -1
+    pairs = (per_axis(pair, 2, "A margin", 0) for pair in cells)
     dims = grid_of(x, data_format)
     margins = {dim: (sign * a, sign * b) for dim, (a, b) in zip(dims, pairs, strict=True)}
     return ops.pad(x, margins, op=op)
 
 
-def zero_padding(layer: Layer, x: Tensor, padding: Any = 1, data_format: Any = None) -> Tensor:
+def zero_padding(layer: KerasLayer, x: Tensor, padding: Any = 1, data_format: Any = None) -> Tensor:
     return _margins(layer, x, padding, data_format, "pad")
 
 
-def cropping(layer: Layer, x: Tensor, cropping: Any = None, data_format: Any = None) -> Tensor:
+def cropping(layer: KerasLayer, x: Tensor, cropping: Any = None, data_format: Any = None) -> Tensor:
     usual = 0 if layer.rank == 2 else 1
     return _margins(layer, x, usual if cropping is None else cropping, data_format, "crop")
 
 
 def resizing(
-    layer: Layer,
+    layer: KerasLayer,
     x: Tensor,
     height: Any,
     width: Any,
@@ -238,7 +249,7 @@ def resizing(
 
 
 def center_crop(
-    layer: Layer, x: Tensor, height: Any, width: Any, data_format: Any = None, seed: Any = None
+    layer: KerasLayer, x: Tensor, height: Any, width: Any, data_format: Any = None, seed: Any = None
 ) -> Tensor:
     """Outside training, a random crop is this too."""
     dims, sizes = grid_of(x, data_format), per_axis((height, width), 2, "The crop's size")

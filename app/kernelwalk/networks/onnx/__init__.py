@@ -1,1 +1,1 @@
-"""ONNX files, walked node by node with their shape arithmetic folded."""
+"""ONNX files, traced node by node with their shape arithmetic folded."""

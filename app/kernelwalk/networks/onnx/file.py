@@ -52,7 +52,7 @@ Declared = tuple[int | str, ...]
 """A shape. A size that is left open is its symbol, or an empty string."""
 
 
-class Reference(NamedTuple):
+class AttributeReference(NamedTuple):
     """In a function, an attribute that the caller gives."""
 
     name: str
@@ -207,7 +207,7 @@ def _attributes(owner: Message, source: Source) -> dict[str, Any]:
 
 def _attribute(attribute: Message, source: Source) -> Any:
     if reference := _one(attribute, "reference"):
-        return Reference(reference)
+        return AttributeReference(reference)
     if "t" in attribute:
         return _stored(attribute["t"][-1], source)
     if "g" in attribute:

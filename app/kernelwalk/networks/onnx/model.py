@@ -11,7 +11,7 @@ from kernelwalk.networks.model import Model
 from kernelwalk.networks.onnx.file import read_file
 from kernelwalk.networks.onnx.inputs import main_input, shapes_of
 from kernelwalk.networks.onnx.sources import Source
-from kernelwalk.networks.onnx.walk import Walk
+from kernelwalk.networks.onnx.tracing import FileTrace
 from kernelwalk.networks.spec import NetworkSpec
 
 _PARAMETERS = (
@@ -42,10 +42,11 @@ def onnx_model(source: Source, spec: NetworkSpec) -> Model:
                 f"The file was exported for {' × '.join(str(s or '?') for s in declared)}, and "
                 "runtimes refuse other sizes. Sizes that it holds as constants stay as they are."
             )
-        return Walk(file, symbols, prepared, 1 if whole_batch else batch).outputs(inputs)
+        return FileTrace(file, symbols, prepared, 1 if whole_batch else batch).outputs(inputs)
 
-    model = Model("onnx", main.sizes, main.channels, forward, main.layout, (_PARAMETERS,))
-    model = replace(model, cost_of_a_layer=3)
+    model = Model(
+        "onnx", main.sizes, main.channels, forward, main.layout, (_PARAMETERS,), cost_of_a_layer=3
+    )
     if batch == 1:
         return model
     note = (
@@ -67,6 +68,8 @@ def _is_one_of(single: Graph, whole: Graph, batch: int) -> bool:
     if len(single.nodes) != len(whole.nodes):
         return False
     pairs = ((a.output, b.output) for a, b in zip(single.nodes, whole.nodes, strict=True))
-    return all(
-        a.cells * batch == b.cells and sum(map(int.__ne__, a.shape, b.shape)) == 1 for a, b in pairs
-    )
+    return all(a.cells * batch == b.cells and _differences(a, b) == 1 for a, b in pairs)
+
+
+def _differences(a: Tensor, b: Tensor) -> int:
+    return sum(m != n for m, n in zip(a.shape, b.shape, strict=False))

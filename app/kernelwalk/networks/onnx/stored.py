@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Sizes
 from kernelwalk.networks.onnx.sources import Source, opened
-from kernelwalk.networks.onnx.wire import BrokenError, Span, varints
+from kernelwalk.networks.onnx.wire import BrokenError, ByteRange, varints
 from kernelwalk.spec.base import quoted
 
 Array = NDArray[Any]
@@ -30,7 +30,7 @@ class Stored:
     source: Source
     shape: Sizes
     element_type: int
-    spans: list[Span]
+    spans: list[ByteRange]
     as_varints: bool
     external: dict[str, str]
     """The location and offset of data in another file."""
@@ -64,7 +64,7 @@ class Stored:
             where = quoted(self.external.get("location")) if self.external else "the file"
             raise InputError("model", f"An array in {where} is missing or damaged.") from None
 
-    def _beside(self, size: int) -> tuple[Path, list[Span]] | None:
+    def _beside(self, size: int) -> tuple[Path, list[ByteRange]] | None:
         if not self.external or not isinstance(self.source, Path):
             return None
         folder, location = self.source.parent.resolve(), self.external.get("location", "")
@@ -75,9 +75,9 @@ class Stored:
         offset = int(self.external.get("offset", 0))
         if not path.is_file() or offset + size > path.stat().st_size:
             raise OSError(location)
-        return path, [Span(offset, size)]
+        return path, [ByteRange(offset, size)]
 
 
-def _read(file: BinaryIO, span: Span) -> bytes:
+def _read(file: BinaryIO, span: ByteRange) -> bytes:
     file.seek(span.start)
     return file.read(span.size)

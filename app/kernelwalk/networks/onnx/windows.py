@@ -47,14 +47,15 @@ def conv(call: Call) -> Tensor:
         raise ValueError("it has no channels")
     limits.SIZE.check(max(first, second * groups), "model")
     if call.op != "ConvTranspose":
-        fields |= {"op": "conv", "expects": second * groups, "out_channels": first}
+        op = "conv"
+        fields |= {"expects": second * groups, "out_channels": first}
     else:
-        fields |= {"op": "conv_transpose", "expects": first, "out_channels": second * groups}
+        op = "conv_transpose"
+        fields |= {"expects": first, "out_channels": second * groups}
         extra = call.sizes("output_padding", len(kernel), 0)
         fields["output_padding"] = extra if any(extra) else None
         if wanted := call.integers("output_shape"):
             fields["output_size"] = wanted[-len(kernel) :]
-    op = fields.pop("op")
     y = ops.window(op, call.x, *call.among(1, 2), groups=groups, bias=call.has(2), **fields)
     y = ops.elementwise("add", y, call.tensor(3)) if call.has(3) else y  # a fused skip
     if fused := call.text("activation", "").lower():

@@ -24,7 +24,7 @@ class BrokenError(Exception):
     """The bytes are not what the schema describes."""
 
 
-class Span(NamedTuple):
+class ByteRange(NamedTuple):
     start: int
     size: int
 
@@ -64,7 +64,7 @@ class Reader:
                 if not isinstance(kind, str):
                     values.append(self.message(kind, start, at, depth + 1))
                 elif kind == "span":
-                    values.append(Span(start, at - start))
+                    values.append(ByteRange(start, at - start))
                 else:
                     values += self._values(kind, start, at - start)
         return message

@@ -4,9 +4,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from kernelwalk.figures.views.network.architecture.layers import Layer
+from kernelwalk.figures.views.network.architecture.layers import ShownLayer
 
-Members = frozenset[Layer]
+Members = frozenset[ShownLayer]
 CONTAINERS = ("", "Sequential", "ModuleList", "ModuleDict", "Functional", "Model")
 _LARGEST_BLOCK = 400
 """In layers. It keeps the search linear where every layer reaches far back."""
@@ -18,7 +18,7 @@ def _paths(name: str) -> list[str]:
     return [name, *reversed([name[: end.end()].removesuffix(".") for end in ends])]
 
 
-def modules_of(layers: list[Layer]) -> dict[str, Members]:
+def modules_of(layers: list[ShownLayer]) -> dict[str, Members]:
     """The layers under each path."""
     found = defaultdict(list)
     for layer in layers:
@@ -27,7 +27,7 @@ def modules_of(layers: list[Layer]) -> dict[str, Members]:
     return {path: frozenset(members) for path, members in found.items()}
 
 
-def last_of(members: Members) -> Layer:
+def last_of(members: Members) -> ShownLayer:
     return max(members, key=lambda layer: layer.index)
 
 
@@ -44,7 +44,7 @@ def _may_fold(members: Members) -> bool:
     return last_of(members).fits and not (goes_down and any(layer.descent < 0 for layer in members))
 
 
-def _branchings(layers: list[Layer]) -> list[Members]:
+def _branchings(layers: list[ShownLayer]) -> list[Members]:
     """For each merge, all since the last layer that every path to it passes: its dominator."""
     dominator = {layers[0]: layers[0]}
     found = []
@@ -72,8 +72,8 @@ def _module_around(members: Members, modules: Mapping[str, Members]) -> str:
 
 
 def blocks_of(
-    layers: list[Layer], modules: Mapping[str, Members], kinds: Mapping[str, str]
-) -> dict[Layer, list[Members]]:
+    layers: list[ShownLayer], modules: Mapping[str, Members], kinds: Mapping[str, str]
+) -> dict[ShownLayer, list[Members]]:
     """By their last layer, the largest first.
 
     Where a class of module holds a branching or two, every module of that class is a block: a

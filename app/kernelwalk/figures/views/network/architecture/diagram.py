@@ -5,8 +5,8 @@ from typing import Literal
 
 from kernelwalk.figures import lettering
 from kernelwalk.figures.scene import Item, Mark, Point, Text
+from kernelwalk.figures.views.network.architecture.arrangement import Edge, arranged
 from kernelwalk.figures.views.network.architecture.folding import Opened, Part
-from kernelwalk.figures.views.network.architecture.grid import Edge, grid_of
 from kernelwalk.figures.views.network.architecture.solids import Scale, Solid, line
 from kernelwalk.figures.views.network.architecture.wording import DETAIL_SIZE, NAME_SIZE, Label
 
@@ -24,7 +24,7 @@ class Contents:
     opened: list[Opened]
 
     def __post_init__(self) -> None:
-        self.grid = grid_of(list(self.slabs))
+        self.arrangement = arranged(list(self.slabs))
         layers = (slab.last for slabs in self.slabs.values() for slab in slabs)
         self._cells = max(max((*layer.sides[-2:], 1)) for layer in layers)
         self._sized: dict[Size, dict[Part, Solid]] = {}
@@ -37,7 +37,7 @@ class Contents:
 
 
 @dataclass
-class Diagram:
+class BlockDiagram:
     width: float
     height: float = 0
     anchor: Literal["start", "middle"] = "middle"
@@ -59,9 +59,8 @@ class Diagram:
             string = text, round(x), round(y + 12 + n * LINE + bool(n))
             size = DETAIL_SIZE if n else NAME_SIZE
             ink = ink if part.last.fits else "misfit"
-            self.texts += (
-                [Text([string], size, ink, not n, self.anchor, fitted=True)] if text else []
-            )
+            if text:
+                self.texts.append(Text([string], size, ink, not n, self.anchor, fitted=True))
 
     def arrow(self, edge: Edge, points: list[Point]) -> None:
         tip = complex(*points[-1])

@@ -1,18 +1,18 @@
 """A diagram down a phone: labels on the right, and skips and branches passing on the left."""
 
 from kernelwalk.figures.scene import Text
+from kernelwalk.figures.views.network.architecture.arrangement import Edge
 from kernelwalk.figures.views.network.architecture.diagram import (
     BRACKET,
     LINE,
     MARGIN,
+    BlockDiagram,
     Contents,
-    Diagram,
     Size,
     label_lines,
     rounded,
 )
 from kernelwalk.figures.views.network.architecture.folding import Part
-from kernelwalk.figures.views.network.architecture.grid import Edge
 from kernelwalk.figures.views.network.architecture.solids import line
 from kernelwalk.figures.views.network.architecture.wording import DETAIL_SIZE, name
 
@@ -33,10 +33,14 @@ def _tracks(edges: list[Edge], place: dict[Part, int]) -> dict[Edge, int]:
     return tracks
 
 
-def down(contents: Contents, width: float, y: float) -> Diagram:
-    diagram, grid, parts = Diagram(width, anchor="start"), contents.grid, list(contents.slabs)
+def down(contents: Contents, width: float, y: float) -> BlockDiagram:
+    diagram, arrangement, parts = (
+        BlockDiagram(width, anchor="start"),
+        contents.arrangement,
+        list(contents.slabs),
+    )
     place = {part: n for n, part in enumerate(parts)}
-    tracks = _tracks(grid.edges, place)
+    tracks = _tracks(arrangement.edges, place)
     count = max(tracks.values(), default=-1) + 1
     left, text_x = MARGIN + min(9 * count, 45), 0.56 * width
     room = text_x - 12 - left
@@ -64,7 +68,7 @@ def down(contents: Contents, width: float, y: float) -> Diagram:
         )
         ends = (edge_x - 4, top + 6), (edge_x, top + 6), (edge_x, foot), (edge_x - 4, foot)
         diagram.lines.append(line("bracket", list(ends)))
-    for edge in grid.edges:
+    for edge in arrangement.edges:
         source, reader = diagram.solids[edge.source], diagram.solids[edge.reader]
         points = [(x, source.bottom + 3), (x, reader.top - 3)]
         if edge in tracks:

@@ -5,7 +5,7 @@ from math import inf
 from kernelwalk.figures.layout import FULL_WIDTH
 from kernelwalk.figures.options import Look
 from kernelwalk.figures.views.network.architecture.across import Across
-from kernelwalk.figures.views.network.architecture.diagram import Contents, Diagram, Size
+from kernelwalk.figures.views.network.architecture.diagram import BlockDiagram, Contents, Size
 from kernelwalk.figures.views.network.architecture.down import down
 from kernelwalk.figures.views.network.architecture.inset import ABOVE, TITLE
 
@@ -28,14 +28,16 @@ def _tries(look: Look, main: Across) -> list[tuple[int, tuple[Size, ...], bool]]
     wider = widths[1 if page.aspect else 2 :] or widths
     tries += [(width, _AMPLE + _SMALL[:2], False) for width in wider[:2]]
     unwrapped = wider[2:] or wider[-1:]
-    if main.grid.is_u and not is_given:  # wrapped, it would be no U
+    if main.arrangement.is_u and not is_given:  # wrapped, it would be no U
         unwrapped += range(wider[-1] + 100, _SLIDE + 1, 100)
     tries += [(width, _AMPLE + _SMALL[:3], False) for width in unwrapped]
     sizes = _AMPLE[-1:] + _SMALL if main.has_one_row else _SMALL[1:]
     return tries + [(width, sizes, True) for width in wider]
 
 
-def fit(look: Look, contents: Contents, detail: Contents | None) -> tuple[Diagram, Diagram | None]:
+def fit(
+    look: Look, contents: Contents, detail: Contents | None
+) -> tuple[BlockDiagram, BlockDiagram | None]:
     """The network, and beneath it the inset of one block, where there is room for that."""
     page = look.page
     if page.narrow and not page.aspect:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from kernelwalk.core.plan import ceil_div
 from kernelwalk.figures.views.network.architecture.blocks import Members, blocks_of, modules_of
-from kernelwalk.figures.views.network.architecture.layers import Layer, layers_of
+from kernelwalk.figures.views.network.architecture.layers import ShownLayer, layers_of
 from kernelwalk.networks.analysis import Analysis
 
 _FEW, _AT_A_GLANCE, _TOO_MANY = 9, 13, 32
@@ -21,13 +21,13 @@ class Part:
     """A layer, a block whose layers branch and meet, or a stack of parts that follow each other."""
 
     kind: Literal["layer", "block", "stack"]
-    layers: list[Layer]
+    layers: list[ShownLayer]
     stacked: list["Part"] = field(default_factory=list)
     module: str = ""
     """The path of the module that has just these layers."""
 
     @property
-    def last(self) -> Layer:
+    def last(self) -> ShownLayer:
         return self.layers[-1]
 
     @property
@@ -36,7 +36,7 @@ class Part:
         return (self.module or f"{self.layers[0].name}..{self.last.name}").replace(",", ";")
 
     @cached_property
-    def sources(self) -> list[Layer]:
+    def sources(self) -> list[ShownLayer]:
         inside = set(self.layers)
         read = (source for layer in self.layers for source in layer.sources)
         return list(dict.fromkeys(source for source in read if source not in inside))
@@ -93,7 +93,7 @@ def _module_at(depth: int, part: Part) -> str:
 
 def _length(parts: list[Part]) -> int:
     """Of the longest path through them."""
-    reached: dict[Layer, int] = {}
+    reached: dict[ShownLayer, int] = {}
     for part in parts:
         length = 1 + max((reached.get(x, 0) for x in part.sources), default=0)
         reached.update(dict.fromkeys(part.layers, length))
@@ -107,7 +107,7 @@ class Folding:
         self._paths = {members: path for path, members in self._modules.items()}
         self._blocks = blocks_of(self.layers, self._modules, network.graph.kinds)
 
-    def _single(self, layer: Layer) -> Part:
+    def _single(self, layer: ShownLayer) -> Part:
         module = self._paths.get(frozenset([layer]), "") if "." in layer.name else ""
         return Part("layer", [layer], module=module)
 
@@ -118,7 +118,7 @@ class Folding:
         module = self._paths.get(frozenset(layers), "")
         return Part(kind, layers, parts if kind == "stack" else [], module)
 
-    def _outermost(self, layers: list[Layer]) -> list[Part]:
+    def _outermost(self, layers: list[ShownLayer]) -> list[Part]:
         """The largest blocks among some layers, and the layers between them."""
         left, parts = set(layers), []
         for layer in reversed(layers):
@@ -130,7 +130,7 @@ class Folding:
         return parts[::-1]
 
     def _stacks(self, parts: list[Part], likeness: Callable[[Part], Hashable]) -> list[Part]:
-        stacks: dict[Layer, list[Part]] = {}
+        stacks: dict[ShownLayer, list[Part]] = {}
         for part in parts:
             stack = []
             for source in part.sources:

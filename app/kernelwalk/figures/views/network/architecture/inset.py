@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from kernelwalk.figures.lettering import PLAIN
 from kernelwalk.figures.scene import Item, Mark, Text
 from kernelwalk.figures.views.network.architecture import wording
-from kernelwalk.figures.views.network.architecture.diagram import Contents, Diagram, rounded
+from kernelwalk.figures.views.network.architecture.diagram import BlockDiagram, Contents, rounded
 from kernelwalk.figures.views.network.architecture.folding import Folding, Part
 
 ABOVE, TITLE, BELOW = 14, 30, 6
@@ -26,7 +26,7 @@ def contents(
     return Contents(slabs, labels, [])
 
 
-def draw(block: Part, diagram: Diagram, below: float) -> list[Item]:
+def draw(block: Part, diagram: BlockDiagram, below: float) -> list[Item]:
     lefts, _, rights, _ = zip(*diagram.boxes.values(), strict=True)
     left, top, right, foot = min(lefts) - 8, below + ABOVE, max(rights) + 8, diagram.height + BELOW
     corners = [(left + 17, top), (right, top), (right, foot), (left, foot), (left, top)]

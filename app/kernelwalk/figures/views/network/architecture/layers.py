@@ -12,20 +12,20 @@ _ALWAYS_SHOWN = ("input", "linear", "attention", "recurrent", "embedding", "redu
 
 
 @dataclass(eq=False)
-class Layer:
+class ShownLayer:
     index: int
     """Of its node. The layer that does not fit comes after the last."""
     name: str
     node: Node | None
     tensor: Tensor
-    sources: list["Layer"]
+    sources: list["ShownLayer"]
     sides: Sizes
     is_traced: bool
     """Whether `sides` are the input's axes, so that a cell has a place in it."""
     level: int = 0
     """How often the resolution has been halved."""
     fits: bool = True
-    readers: list["Layer"] = field(default_factory=list)
+    readers: list["ShownLayer"] = field(default_factory=list)
 
     @property
     def op(self) -> str:
@@ -53,7 +53,7 @@ class Layer:
         return self.level - self.sources[0].level if len(self.sources) == 1 else 0
 
 
-def _is_shown(node: Node, sources: list[Layer], is_output: bool) -> bool:
+def _is_shown(node: Node, sources: list[ShownLayer], is_output: bool) -> bool:
     if node.op == "input" or len(sources) != 1:
         return node.op == "input" or bool(sources)
     before, after = sources[0].tensor, node.output
@@ -66,7 +66,7 @@ def _is_shown(node: Node, sources: list[Layer], is_output: bool) -> bool:
     )
 
 
-def _level(layer: Layer) -> int:
+def _level(layer: ShownLayer) -> int:
     """Cells that a window loses at the borders do not change the resolution."""
     if not layer.sources:
         return 0
@@ -81,15 +81,15 @@ def _level(layer: Layer) -> int:
     return source.level
 
 
-def layers_of(network: Analysis) -> list[Layer]:
+def layers_of(network: Analysis) -> list[ShownLayer]:
     """In the order in which they run, from the input to the last, or to one that does not fit."""
     graph = network.graph
     outputs = {x.node for x in graph.outputs if x.node is not None}
     needed = graph.ancestors(*outputs) if outputs else range(len(network.nodes))
-    layers = [Layer(INPUT, "input", None, graph.input, [], network.input, True)]
+    layers = [ShownLayer(INPUT, "input", None, graph.input, [], network.input, True)]
     origin = {INPUT: layers[0]}
 
-    def sources_of(node: Node) -> list[Layer]:
+    def sources_of(node: Node) -> list[ShownLayer]:
         return list(dict.fromkeys(origin[n] for n in node.sources if n in origin))
 
     for index, analysed in enumerate(network.nodes):
@@ -98,10 +98,8 @@ def layers_of(network: Analysis) -> list[Layer]:
         if index not in needed or not _is_shown(node, sources, index in outputs):
             if sources:
                 origin[index] = source = sources[0]
-                if (
-                    source.tensor.shape[:1] != (1,) == x.shape[:1]
-                    and source.tensor.cells == x.cells
-                ):
+                restores_batch = source.tensor.shape[:1] != (1,) and x.shape[:1] == (1,)
+                if restores_batch and source.tensor.cells == x.cells:
                     # Attention moves the batch, or folds windows into it, and then puts it back.
                     source.tensor = x
                     source.sides = source.sides if source.is_traced else x.sizes[-3:]
@@ -111,7 +109,7 @@ def layers_of(network: Analysis) -> list[Layer]:
         on_a_grid = sides == analysed.output or (min(sides, default=0) > 1 and x.rank > 2)
         if not (is_traced and on_a_grid):
             sides, is_traced = analysed.output[-3:], False
-        origin[index] = layer = Layer(index, analysed.name, node, x, sources, sides, is_traced)
+        origin[index] = layer = ShownLayer(index, analysed.name, node, x, sources, sides, is_traced)
         layer.level = _level(layer)
         layers.append(layer)
     if network.problem and graph.misfit:
@@ -120,7 +118,9 @@ def layers_of(network: Analysis) -> list[Layer]:
         index, name, node = network.problem.layer, network.problem.name, graph.misfit.node
         sides = () if node.op == "linear" else like.sides
         layers.append(
-            Layer(index, name, node, like.tensor, sources, sides, False, like.level, fits=False)
+            ShownLayer(
+                index, name, node, like.tensor, sources, sides, False, like.level, fits=False
+            )
         )
     for layer in layers:
         for source in layer.sources:

@@ -9,9 +9,9 @@ from kernelwalk.core.plan import Sizes
 from kernelwalk.figures.beams import cone
 from kernelwalk.figures.blocks import Block, Span, at_least
 from kernelwalk.figures.scene import Item, Mark, Point
-from kernelwalk.figures.views.network.architecture.diagram import Diagram
-from kernelwalk.figures.views.network.architecture.grid import Edge
-from kernelwalk.figures.views.network.architecture.layers import Layer
+from kernelwalk.figures.views.network.architecture.arrangement import Edge
+from kernelwalk.figures.views.network.architecture.diagram import BlockDiagram
+from kernelwalk.figures.views.network.architecture.layers import ShownLayer
 from kernelwalk.networks.analysis import Analysis
 from kernelwalk.networks.trace import Run, Tracer, hull, joined
 
@@ -28,7 +28,7 @@ def _spans(runs: list[Run], cells: int, size: float) -> list[Span]:
     return [at_least((size * a / cells, size * b / cells), least, (0, size)) for a, b in runs]
 
 
-def patches(block: Block, layer: Layer, cells: Cells) -> list[Block]:
+def patches(block: Block, layer: ShownLayer, cells: Cells) -> list[Block]:
     """The parts of a slab that hold these cells. Of a volume, its last two axes show."""
     if layer.is_flat or not layer.is_traced:
         return [block]
@@ -36,7 +36,7 @@ def patches(block: Block, layer: Layer, cells: Cells) -> list[Block]:
     return [block.part(None, *spans) for spans in product(*(_spans(*axis) for axis in axes))]
 
 
-def _around(block: Block, layer: Layer, cells: Cells) -> Block:
+def _around(block: Block, layer: ShownLayer, cells: Cells) -> Block:
     return patches(block, layer, [[hull(runs)] for runs in cells])[0]
 
 
@@ -52,7 +52,7 @@ def _rays(start: list[Point], end: list[Point], cut: float) -> Mark:
 
 
 class Light:
-    def __init__(self, network: Analysis, diagram: Diagram, edges: list[Edge]) -> None:
+    def __init__(self, network: Analysis, diagram: BlockDiagram, edges: list[Edge]) -> None:
         self.network, self.diagram = network, diagram
         self.ends = {part.last.index for part in diagram.solids}
         self.edges = [edge for edge in edges if self._is_level(edge)]
@@ -71,15 +71,16 @@ class Light:
             if end in found:
                 found[end] = joined(found[end])
                 for source, runs in tracer.back(end, found[end], self.ends).items():
-                    found[source] += runs if source != end else []
+                    if source != end:
+                        found[source] += runs
         return found
 
-    def reach(self, layer: Layer, cell: Sizes) -> dict[int, Cells]:
+    def reach(self, layer: ShownLayer, cell: Sizes) -> dict[int, Cells]:
         """By node, the cells that it depends on in each part's last layer."""
         axes = [self._along(layer.index, axis, n) for axis, n in enumerate(cell)]
         return {n: [a[n] for a in axes] for n in axes[0] if all(a.get(n) for a in axes)}
 
-    def draw(self, layer: Layer, reach: dict[int, Cells]) -> tuple[list[Item], list[Item]]:
+    def draw(self, layer: ShownLayer, reach: dict[int, Cells]) -> tuple[list[Item], list[Item]]:
         """What goes behind the solids, and what goes over them."""
         solids, below, above = self.diagram.solids, list[Item](), list[Item]()
         lit = {p: p.last for p in solids if p.last.index in reach and p.last is not layer}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from kernelwalk.figures.blocks import RECEDE, Block, divisions
 from kernelwalk.figures.scene import Item, Mark, Point
 from kernelwalk.figures.views.network.architecture.folding import Part
-from kernelwalk.figures.views.network.architecture.layers import Layer
+from kernelwalk.figures.views.network.architecture.layers import ShownLayer
 
 _MOST_SLABS, _GAP, _SMALLEST_SIDE, _SIGN = 24, 3, 9, 14
 _DEPTH = 0.8
@@ -23,7 +23,7 @@ class Scale(NamedTuple):
     thickness: float
     cells: int
 
-    def sizes(self, layer: Layer) -> tuple[float, float, float]:
+    def sizes(self, layer: ShownLayer) -> tuple[float, float, float]:
         """A signal runs downwards, and so do the features of a flat layer."""
         channels = layer.channels
         if layer.is_flat:
@@ -105,7 +105,7 @@ class Solid:
         block = self.slabs[-1][1]
         return (self.left + self.right) / 2, (block.top + block.bottom) / 2
 
-    def slab_with(self, layer: Layer) -> int:
+    def slab_with(self, layer: ShownLayer) -> int:
         later = (n for n, (slab, _) in enumerate(self.slabs) if slab.last.index >= layer.index)
         return next(later, len(self.slabs) - 1)
 
@@ -123,9 +123,8 @@ class Solid:
             elif len(layer.sides) == 2 and n == len(self.slabs) - 1:
                 down, back = map(divisions, block[3:], layer.sides)
                 along = divisions(block.length, layer.channels)
-                items += (
-                    [block.rules(f"{material}-rule", along, down, back)] if down and back else []
-                )
+                if down and back:
+                    items.append(block.rules(f"{material}-rule", along, down, back))
         return items
 
     def signs(self) -> list[Item]:

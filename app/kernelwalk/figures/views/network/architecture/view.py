@@ -24,7 +24,7 @@ from kernelwalk.figures.views.network.architecture.blocks import CONTAINERS
 from kernelwalk.figures.views.network.architecture.diagram import MARGIN, Box, Contents
 from kernelwalk.figures.views.network.architecture.fitting import fit
 from kernelwalk.figures.views.network.architecture.folding import Folding, Opened, Part
-from kernelwalk.figures.views.network.architecture.layers import Layer
+from kernelwalk.figures.views.network.architecture.layers import ShownLayer
 from kernelwalk.figures.views.network.architecture.light import Light, patches
 from kernelwalk.figures.views.network.field import traced
 from kernelwalk.figures.views.network.options import NetworkFigureSpec
@@ -52,15 +52,15 @@ class Architecture:
         self.slabs = {part: folding.slabs(part) for part in self.parts}
         self.labels = {part: self._label(part) for part in self.parts}
         contents = Contents(self.slabs, self.labels, self.opened)
-        self.grid, detail = contents.grid, None
+        self.arrangement, detail = contents.arrangement, None
         self.typical = None if self.opened or network.problem else folding.typical(self.parts)
         if self.typical:
             detail = inset.contents(*self.typical, folding, network.graph.kinds)
         self.diagram, self.inset = fit(spec, contents, detail)
         self.foot = round(self.inset.height + inset.BELOW if self.inset else self.diagram.height)
-        self.light = Light(network, self.diagram, self.grid.edges)
+        self.light = Light(network, self.diagram, self.arrangement.edges)
 
-    def _field(self, layer: Layer) -> Sizes | None:
+    def _field(self, layer: ShownLayer) -> Sizes | None:
         if layer.index == INPUT or layer.is_flat or not layer.is_traced or self.layers[0].is_flat:
             return None
         return self.network.nodes[layer.index].receptive_field
@@ -86,9 +86,9 @@ class Architecture:
             "A fan under a block is its parallel branches.": any(
                 slab.branches > 1 and not slab.has_skip for slab in slabs
             ),
-            "Orange arrows are skips.": any(edge.is_skip for edge in self.grid.edges),
+            "Orange arrows are skips.": any(edge.is_skip for edge in self.arrangement.edges),
         }
-        for part in self.grid.conditions:
+        for part in self.arrangement.conditions:
             clauses[f"Later blocks read {wording.name(part)} too."] = True
         return " ".join(clause for clause, applies in clauses.items() if applies)
 
@@ -120,12 +120,13 @@ class Architecture:
             over += inset.draw(self.typical[0], self.inset, diagram.height)
         return Backdrop([], diagram.draw() + over)
 
-    def _overlay(self, layer: Layer, cell: Sizes | None) -> tuple[Overlay, str]:
+    def _overlay(self, layer: ShownLayer, cell: Sizes | None) -> tuple[Overlay, str]:
         """A layer lit, with the field of one cell, and in words what that cell sees."""
         solid = self.diagram.solids[self.owner[layer]]
         below, above, seen = list[Item](), solid.draw(solid.slab_with(layer)), ""
         for part, inner in self.inset.solids.items() if self.inset else ():
-            above += inner.draw(inner.slab_with(layer)) if layer in part.layers else []
+            if layer in part.layers:
+                above += inner.draw(inner.slab_with(layer))
         if cell is None:
             return Overlay(below, above, ""), seen
         try:
@@ -136,7 +137,8 @@ class Architecture:
         above += light
         if layer is solid.part.last:
             (picked,) = patches(solid.slabs[-1][1], layer, [[(n, n + 1)] for n in cell])
-            above += [] if layer.is_flat else [picked.faces("output-solid", ["side"])]
+            if not layer.is_flat:
+                above.append(picked.faces("output-solid", ["side"]))
         inputs = [x for x in self.layers if x.op == "input" and x.is_traced and x.index in reach]
         runs = reach[inputs[0].index] if inputs else None
         counts = [cells_in(axis) for axis in runs] if runs else [0]
@@ -148,12 +150,15 @@ class Architecture:
         if not layer.fits and (problem := self.network.problem):
             blamed: list[Item] = []
             if problem.cause is not None:
-                solid = self.diagram.solids[self.owner[cause := self._layer_at(problem.cause)]]
+                cause = self._layer_at(problem.cause)
+                solid = self.diagram.solids[self.owner[cause]]
                 blamed += solid.draw(solid.slab_with(cause), "misfit")
             return Overlay([], blamed, lettering.printable(problem.message))
         middle = tuple([side // 2 for side in layer.sides]) if self._field(layer) else None
         overlay, seen = self._overlay(layer, middle)
-        caption = wording.worked_out(layer) + f" Its middle cell sees {seen}." * bool(seen)
+        caption = wording.worked_out(layer)
+        if seen:
+            caption += f" Its middle cell sees {seen}."
         return overlay._replace(caption=caption)
 
     def _openable(self, part: Part, overlay: Overlay) -> Overlay:
@@ -176,7 +181,7 @@ class Architecture:
         caption = f"{subject} sees {seen}." if seen and layer.sources else subject
         return self._openable(part, overlay._replace(caption=caption))
 
-    def _point_at_layer(self, layer: Layer, _: int) -> Overlay:
+    def _point_at_layer(self, layer: ShownLayer, _: int) -> Overlay:
         return self._openable(self.owner[layer], self.step(self.layers.index(layer)))
 
     def _point_at_bracket(self, opened: Opened, _: int) -> Overlay:
@@ -204,10 +209,10 @@ class Architecture:
         for opened, box in self.diagram.brackets:
             yield _area(f"fold {opened.part.key}", box, partial(self._point_at_bracket, opened))
 
-    def _layer_at(self, node: int) -> Layer:
+    def _layer_at(self, node: int) -> ShownLayer:
         return [layer for layer in self.layers if layer.index <= node][-1]
 
-    def _poster(self) -> Layer:
+    def _poster(self) -> ShownLayer:
         """The layer asked for, the one that fails, or the last whose field is a clear patch."""
         if self.spec.layer is not None:
             return self._layer_at(traced(self.spec, self.network)[0])

@@ -12,7 +12,7 @@ from kernelwalk.figures import lettering
 from kernelwalk.figures.lettering import INPUT, KERNEL, MUTED, OUTPUT, PLAIN
 from kernelwalk.figures.views.network.architecture.blocks import CONTAINERS
 from kernelwalk.figures.views.network.architecture.folding import Part
-from kernelwalk.figures.views.network.architecture.layers import Layer
+from kernelwalk.figures.views.network.architecture.layers import ShownLayer
 from kernelwalk.networks.labels import label
 
 NAME_SIZE, DETAIL_SIZE = 13, 12
@@ -30,7 +30,7 @@ class Label(NamedTuple):
     field: str
 
 
-def shape(layer: Layer) -> str:
+def shape(layer: ShownLayer) -> str:
     """As the framework has it, less the batch."""
     return _shape(layer.tensor.shape)
 
@@ -41,7 +41,8 @@ def _shape(sizes: Sizes) -> str:
 
 def _clipped(text: str) -> str:
     """With its middle left out, if it is too wide."""
-    short, kept = (text := lettering.printable(text)), 16
+    text = lettering.printable(text)
+    short, kept = text, 16
     while lettering.width(short, NAME_SIZE, True) > _WIDEST_NAME:
         short, kept = f"{text[:kept]}…{text[-4:]}", kept - 1
     return short
@@ -84,7 +85,7 @@ def name(part: Part, within: str = "") -> str:
     return _clipped(re.sub(r"^adaptive_|^global_|(?<=pool)ing\dd", "", text))
 
 
-def _operation(layer: Layer, in_full: bool) -> str:
+def _operation(layer: ShownLayer, in_full: bool) -> str:
     if not layer.node:
         return ""
     plan = layer.node.plan
@@ -124,7 +125,8 @@ def what(part: Part, slabs: list[Part], kinds: Mapping[str, str]) -> str:
     plans = [layer.node.plan for layer in part.layers if layer.node and layer.node.plan]
     rates = sorted({axis.dilation for plan in plans for axis in plan.axes if axis.kernel > 1})
     spread = f"{rates[0]} to {rates[-1]}" if rates[1:] else "".join(map(str, rates))
-    return _contents(part, slabs, kinds) + f", dilation {spread}" * (max(rates, default=1) > 1)
+    contents = _contents(part, slabs, kinds)
+    return f"{contents}, dilation {spread}" if max(rates, default=1) > 1 else contents
 
 
 def _contents(part: Part, slabs: list[Part], kinds: Mapping[str, str]) -> str:
@@ -165,7 +167,7 @@ def _sums(plan: Plan) -> str:
     return "; ".join(sums)
 
 
-def worked_out(layer: Layer) -> str:
+def worked_out(layer: ShownLayer) -> str:
     """What a layer does, and how its size follows."""
     subject = f"{OUTPUT}{lettering.printable(layer.name)}{PLAIN}"
     result = f"{OUTPUT}{shape(layer)}{PLAIN}"

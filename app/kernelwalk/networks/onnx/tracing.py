@@ -13,7 +13,7 @@ from kernelwalk.core.plan import Sizes
 from kernelwalk.networks import ops
 from kernelwalk.networks.graph import Scope, Tensor, Weight, current_graph
 from kernelwalk.networks.onnx.call import Call, Known, NoRuleError, known
-from kernelwalk.networks.onnx.file import STANDARD, Body, File, Operation, Reference
+from kernelwalk.networks.onnx.file import STANDARD, AttributeReference, Body, File, Operation
 from kernelwalk.networks.onnx.folding import folded
 from kernelwalk.networks.onnx.names import scopes_of
 from kernelwalk.networks.onnx.parameters import arrays_of, plain
@@ -35,9 +35,7 @@ class _Prepared(NamedTuple):
 
 
 @dataclass
-class Walk:
-    """One trace."""
-
+class FileTrace:
     file: File
     symbols: dict[str, int] | None
     """The open sizes of the inputs. None if the file's declared shapes are for other inputs."""
@@ -57,7 +55,9 @@ class Walk:
         if len(self.prepared) > 1:  # branches can hold weights too, and so the rows must tell
             graph.parameters = None
         if self.ends:
-            kinds = ", ".join(list({graph.nodes[x.node or 0].kind: 0 for x in self.ends})[:5])
+            kinds = ", ".join(
+                list(dict.fromkeys(graph.nodes[x.node or 0].kind for x in self.ends))[:5]
+            )
             graph.notes.append(
                 f"The shape after {kinds} is not known: it depends on the input's values, or the "
                 f"file does not give it for this input. Nodes left out after it: {self.left_out:,}."
@@ -103,9 +103,9 @@ class Walk:
             self.left_out += 1
             return []
         attributes = {
-            name: given[value.name] if isinstance(value, Reference) else value
+            name: given[value.name] if isinstance(value, AttributeReference) else value
             for name, value in operation.attributes.items()
-            if not isinstance(value, Reference)
+            if not isinstance(value, AttributeReference)
             or (value.name in given and not isinstance(given[value.name], Body))
         }
         if function := self.file.function(operation):

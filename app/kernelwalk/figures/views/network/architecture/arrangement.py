@@ -13,7 +13,7 @@ class Edge(NamedTuple):
     """Whether a longer way leads from the one to the other."""
 
 
-class Grid(NamedTuple):
+class Arrangement(NamedTuple):
     columns: dict[Part, int]
     rows: dict[Part, int]
     edges: list[Edge]
@@ -87,7 +87,7 @@ def _is_u(parts: list[Part], columns: dict[Part, int], edges: list[Edge]) -> boo
     )
 
 
-def grid_of(parts: list[Part]) -> Grid:
+def arranged(parts: list[Part]) -> Arrangement:
     edges, columns = _edges(parts), dict.fromkeys(parts, 0)
     for source, reader, _ in edges:
         columns[reader] = max(columns[reader], columns[source] + 1)
@@ -109,6 +109,6 @@ def grid_of(parts: list[Part]) -> Grid:
             taken.add(spot := next(spot for spot in spots if spot not in taken))
             places[part] = spot[1:]
     order = sorted(set(places.values()))
-    return Grid(
+    return Arrangement(
         columns, {part: order.index(places[part]) for part in parts}, edges, is_u, [*conditions]
     )
