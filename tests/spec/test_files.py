@@ -73,16 +73,15 @@ def test_pictures_as_they_are_seen():
 
 
 @pytest.mark.parametrize(
-    ("fields", "longest", "shape"),
+    ("fields", "shape"),
     [
-        ({}, None, (3, 384, 512)),
-        ({}, 128, (3, 96, 128)),
-        ({"input": "32x32", "in_channels": "1"}, None, (32, 32)),
+        ({}, (3, 384, 512)),
+        ({"input": "32x32", "in_channels": "1"}, (32, 32)),
     ],
 )
-def test_a_photo_is_scaled_and_says_so(fields, longest, shape):
+def test_a_photo_is_scaled_and_says_so(fields, shape):
     photo = picture(np.zeros((900, 1200, 3), np.uint8), "jpeg")
-    found = read_file("x", "photo.jpg", photo, fields, longest)
+    found = read_file("x", "photo.jpg", photo, fields)
     assert found.value.shape == shape
     assert "from 900 × 1200" in found.note
 

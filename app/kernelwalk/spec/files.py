@@ -52,17 +52,8 @@ def decode(data: bytes, field: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def read_file(
-    field: str,
-    name: str,
-    data: bytes,
-    fields: Mapping[str, Any] = {},
-    longest_side: int | None = None,
-) -> FileValue:
-    """`fields` are the request's others: their sizes settle what the file leaves open.
-
-    A picture is scaled to `input` if that is given, and else to at most `longest_side`.
-    """
+def read_file(field: str, name: str, data: bytes, fields: Mapping[str, Any] = {}) -> FileValue:
+    """`fields` are the request's others: their sizes settle what the file leaves open."""
     suffix = PurePath(name).suffix.lower()
     suffix = next((kind for mark, kind in _SIGNATURES.items() if data.startswith(mark)), suffix)
     try:
@@ -70,7 +61,7 @@ def read_file(
         if field not in ARRAY_FIELDS:
             return FileValue(decode(data, field))
         if suffix in _PICTURE_SUFFIXES:
-            return _picture(field, data, fields, longest_side)
+            return _picture(field, data, fields)
         if suffix in (".npy", ".npz"):
             return _numpy_array(field, data, fields)
         text = FileText(decode(data, field))
@@ -101,12 +92,12 @@ def _numpy_array(field: str, data: bytes, fields: Mapping[str, Any]) -> FileValu
     return FileValue(as_array(array.astype(float) if array.dtype == bool else array, field), note)
 
 
-def _picture(field: str, data: bytes, fields: Mapping[str, Any], longest: int | None) -> FileValue:
+def _picture(field: str, data: bytes, fields: Mapping[str, Any]) -> FileValue:
     from kernelwalk.spec.pictures import read_picture  # it needs Pillow, which not every host has
 
     channels = fields.get("in_channels")
     grey = bool(channels) and whole_number(channels, "in_channels", 1) == 1
-    pixels, own = read_picture(field, data, grey, _sizes_for(field, fields), longest)
+    pixels, own = read_picture(field, data, grey, _sizes_for(field, fields))
     scaled = pixels.shape[-2:]
     note = "" if scaled == own else f"The picture was scaled from {times(own)} to {times(scaled)}."
     return FileValue(as_array(pixels, field), note, is_picture=True)

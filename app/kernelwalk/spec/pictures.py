@@ -16,9 +16,7 @@ from kernelwalk.core.plan import Sizes
 _LONGEST_SIDE = 512
 
 
-def read_picture(
-    field: str, data: bytes, grey: bool, size: Sizes, longest_side: int | None
-) -> tuple[NDArray[Any], Sizes]:
+def read_picture(field: str, data: bytes, grey: bool, size: Sizes) -> tuple[NDArray[Any], Sizes]:
     """The pixels, channels first, at `size` if that has two axes; and the picture's own size."""
     picture = _opened(field, data)
     own = (picture.height, picture.width)
@@ -32,9 +30,8 @@ def read_picture(
     if len(size) == 2:
         limits.CELLS.check(prod(size) * channels, field)
         picture = picture.resize((size[1], size[0]), Image.Resampling.LANCZOS)
-    elif longest_side or prod(own) * channels > limits.CELLS.most:
-        side = longest_side or _LONGEST_SIDE
-        picture.thumbnail((side, side), Image.Resampling.LANCZOS)
+    elif prod(own) * channels > limits.CELLS.most:
+        picture.thumbnail((_LONGEST_SIDE, _LONGEST_SIDE), Image.Resampling.LANCZOS)
     pixels = np.asarray(picture)
     return (np.moveaxis(pixels, -1, 0) if channels > 1 else pixels), own
 
