@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from kernelwalk.api.figure import format_named
+from kernelwalk.api.figure import format_of
 from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
 from kernelwalk.figures.export import check_export
@@ -94,7 +94,7 @@ def read_batch(batch: Path, folder: Path, defaults: dict[str, Any]) -> list[Job]
             if earlier := jobs.get(file.resolve()):
                 raise InputError("file", f"{quoted(name)} is already made by {earlier.place}.")
             spec = parse_figure(with_local_model(defaults | fields))
-            job = jobs[file.resolve()] = Job(place, file, format_named(file.suffix or name), spec)
+            job = jobs[file.resolve()] = Job(place, file, format_of(file), spec)
             check_export(spec, job.format)
             _check_writable(file.resolve(), jobs)
         except InputError as error:

@@ -24,6 +24,10 @@ def format_named(name: str) -> Format:
     raise InputError("file", f"The format {quoted(name)} is unknown. End the name in {endings}.")
 
 
+def format_of(file: Path) -> Format:
+    return format_named(file.suffix or file.name)
+
+
 def write_whole(path: Path, content: bytes) -> None:
     """Replace the file in one move, so that a failure leaves the old one as it was."""
     path = path.resolve()
@@ -56,7 +60,7 @@ class Figure:
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the figure in the format that the file's name ends in."""
         file = Path(path)
-        write_whole(file, self.render(format_named(file.suffix or file.name)))
+        write_whole(file, self.render(format_of(file)))
         return file
 
     def __repr__(self) -> str:

@@ -91,8 +91,7 @@ class Layer:
         return Layer(**fields)
 
     def figure(self, **options: Unpack[FigureOptions]) -> Figure:
-        given = {name: getattr(self._spec, name) for name in self._spec.model_fields_set}
-        return Figure(FigureSpec.parse({**given, **options}))
+        return Figure(FigureSpec.parse({**self._spec.given_fields(), **options}))
 
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={text!r}" for name, text in explicit_fields(self._plan).items())

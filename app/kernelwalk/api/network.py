@@ -167,8 +167,9 @@ class Network:
         return Figure(self._with(options))
 
     def _with(self, options: Mapping[str, Any]) -> NetworkFigureSpec:
-        given = {name: getattr(self._spec, name) for name in self._spec.model_fields_set}
-        return NetworkFigureSpec.parse({**given, **options, "x": as_x(options.get("x"))})
+        return NetworkFigureSpec.parse(
+            {**self._spec.given_fields(), **options, "x": as_x(options.get("x"))}
+        )
 
     def maps(self, **input: Unpack[InputFields]) -> dict[str, Floats]:
         """Each layer's values for one input, by name, in the shape that its framework gives."""

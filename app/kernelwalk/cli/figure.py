@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from kernelwalk.api.batch import read_batch
-from kernelwalk.api.figure import format_named, write_whole
+from kernelwalk.api.figure import format_of, write_whole
 from kernelwalk.cli.options import given, with_fields
 from kernelwalk.core.errors import InputError
 from kernelwalk.figures.export import export
@@ -34,11 +34,11 @@ def figure(
     if batch is None:
         if out is None:
             raise InputError("out", "Name the file to write, as in -o conv.gif.")
-        return write_whole(out, export(parse_figure(fields), format_named(out.suffix or out.name)))
+        write_whole(out, export(parse_figure(fields), format_of(out)))
+        return
     jobs = read_batch(batch, out or batch.parent, fields)
     for number, job in enumerate(jobs, start=1):
         print(f"Drawing figure {number} of {len(jobs)}", file=sys.stderr, flush=True)
         job.file.parent.mkdir(parents=True, exist_ok=True)
         write_whole(job.file, export(job.spec, job.format))
         print(job.file, flush=True)
-    return None

@@ -13,6 +13,7 @@ from pydantic_core import to_json
 
 from kernelwalk.core import limits
 from kernelwalk.core.errors import FileError, InputError
+from kernelwalk.spec.arrays import ARRAY_FIELDS
 from kernelwalk.spec.base import Spec
 
 Command = Callable[..., None]
@@ -52,10 +53,10 @@ def given(options: dict[str, Any], is_network: bool = False) -> dict[str, Any]:
     files = [name for name in fields if _file_of(fields[name])]
     if not files:
         return fields
-    from kernelwalk.spec.files import ARRAY_FIELDS, read_file  # slow to load, and seldom needed
+    from kernelwalk.spec.files import read_file  # slow to load, and seldom needed
 
     # Sizes first, since they settle how an array is read. A network fits a picture by itself.
-    for name in sorted(files, key=ARRAY_FIELDS.__contains__):
+    for name in sorted(files, key=lambda name: name in ARRAY_FIELDS):
         path, called = fields[name][1:], _file_of(fields[name])
         with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
             data = file.read(limits.FILE.most + 1)

@@ -13,8 +13,8 @@ from kernelwalk.core.notes import uneven_overlap
 from kernelwalk.core.plan import Op, Plan, Sizes, times
 from kernelwalk.porting.candidates import Candidate, Wanted, candidates
 from kernelwalk.spec.ambiguity import UnambiguousSpec
-from kernelwalk.spec.layer import IDLE_FIELDS, OP_NAMES, LayerSpec
-from kernelwalk.spec.resolve import per_axis, resolve
+from kernelwalk.spec.layer import IDLE_FIELDS, LayerSpec
+from kernelwalk.spec.resolve import no_use_for, per_axis, resolve
 from kernelwalk.spec.sizes import PositiveSizes, looks_like_picture, padding_text, sizes_text
 from kernelwalk.spec.tensors import implied_sizes
 
@@ -52,7 +52,8 @@ class Solutions(BaseModel):
 
 def solve(spec: SolveSpec) -> Solutions:
     """Layers that take `input` to `output` and keep every field given, usual ones first."""
-    given = {name: getattr(spec, name) for name in spec.model_fields_set - {"output"}}
+    given = spec.given_fields()
+    del given["output"]
     size, kernel, in_channels, _ = implied_sizes(spec)
     if looks_like_picture(size):  # so that each solution is plainly a volume
         given["in_channels"] = in_channels
@@ -111,11 +112,9 @@ def _ops(spec: SolveSpec) -> list[Op]:
     ops = [op for op in asked if not IDLE_FIELDS[op] & spec.model_fields_set]
     if not ops:
         name = min(IDLE_FIELDS[asked[0]] & spec.model_fields_set)
-        message = f"{OP_NAMES[asked[0]].capitalize()} has no use for {name}. Leave it out."
-        if len(asked) > 1:
-            message = (
-                f"No kind of layer takes {name} together with the other fields. Leave one out."
-            )
+        if len(asked) == 1:
+            raise no_use_for(asked[0], name)
+        message = f"No kind of layer takes {name} together with the other fields. Leave one out."
         raise InputError(name, message, {name: ""})
     return ops
 

@@ -9,7 +9,8 @@ from kernelwalk.service import links
 from kernelwalk.service.messages import Reply, json_reply
 from kernelwalk.service.updates import PageRequest, laid_out
 from kernelwalk.spec.arrays import compact_text
-from kernelwalk.spec.sizes import padding_text, sizes_text, whole_number
+from kernelwalk.spec.layer import field_text
+from kernelwalk.spec.sizes import padding_text, whole_number
 
 _MOST_READABLE = 1024
 
@@ -20,9 +21,7 @@ def _text(name: str, value: Any) -> str:
         single = value.astype(np.float32)
         short = single.astype(str) if value.size <= _MOST_READABLE else single
         return compact_text(short.astype(np.float64))
-    if name == "padding":
-        return padding_text(value)
-    return sizes_text(value, collapse=False) if isinstance(value, tuple) else str(value).lower()
+    return padding_text(value) if name == "padding" else field_text(name, value)
 
 
 def link(request: PageRequest) -> Reply:

@@ -51,11 +51,10 @@ _SAID = {
 
 def shared_fields(page: Page, options: Fields) -> Fields:
     """The figure as the reader has set it up: its speed, and the Embed dialog's choices."""
-    if page.spec is None:
-        raise page.error or InputError((), "This page has no figure.")
+    spec = page.figure_spec()
     fields = dict(page.drawn)
     if (speed := options.get("speed")) in ("0.5", "2", "4", "16"):
-        fields["fps"] = f"{min(max(page.spec.fps * float(speed), 0.1), 50):g}"
+        fields["fps"] = f"{min(max(spec.fps * float(speed), 0.1), 50):g}"
     chosen = {"adjust": options.get("adjust"), "theme": options.get("embed_theme")}
     return fields | {name: text for name, text in chosen.items() if text}
 

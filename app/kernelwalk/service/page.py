@@ -62,6 +62,12 @@ class Page:
     def status(self) -> int:
         return 200
 
+    def figure_spec(self) -> AnyFigure:
+        """Raises the page's error if it has no figure."""
+        if self.spec is None:
+            raise self.error or InputError((), "This page has no figure.")
+        return self.spec
+
     def scene(self, spec: AnyFigure) -> Scene:
         return scene_of(spec)
 

@@ -51,9 +51,7 @@ class PageRequest(NamedTuple):
 
 
 def laid_out(page: Page, layout: str) -> tuple[AnyFigure, Scene]:
-    if page.spec is None:
-        raise page.error or InputError((), "This page has no figure.")
-    spec = player.laid_out(page.spec, layout)
+    spec = player.laid_out(page.figure_spec(), layout)
     return spec, page.scene(spec)
 
 

@@ -21,6 +21,7 @@ from kernelwalk.core.windows import Floats, unravel
 from kernelwalk.spec.base import as_name, quoted
 from kernelwalk.spec.pasted import read_matrix
 
+ARRAY_FIELDS = ("x", "w", "bias", "dy")
 _MOST_AXES = 6
 _LISTS = (list, tuple, range)
 _EXACT_BELOW = 2.0**53

@@ -60,6 +60,10 @@ class Spec(BaseModel):
             tidy[name] = value
         return tidy
 
+    def given_fields(self) -> dict[str, Any]:
+        """The fields that the request named, parsed."""
+        return {name: getattr(self, name) for name in self.model_fields_set}
+
     @classmethod
     def _unknown(cls, name: str) -> str:
         close = get_close_matches(_KNOWN_AS.get(name, name[:40]), cls.known, n=1)

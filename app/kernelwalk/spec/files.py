@@ -14,11 +14,10 @@ from kernelwalk.core.errors import FileError, InputError
 from kernelwalk.core.plan import Sizes, times
 from kernelwalk.core.windows import Floats
 from kernelwalk.spec.ambiguity import settled_table
-from kernelwalk.spec.arrays import as_array
+from kernelwalk.spec.arrays import ARRAY_FIELDS, as_array
 from kernelwalk.spec.pasted import FileText
 from kernelwalk.spec.sizes import looks_like_picture, parse_sizes, whole_number
 
-ARRAY_FIELDS = ("x", "w", "bias", "dy")
 _PICTURE_SUFFIXES = {
     ".png",
     ".jpg",

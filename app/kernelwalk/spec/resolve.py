@@ -9,6 +9,7 @@ from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import (
     AXIS_NAMES,
     Axis,
+    Op,
     Plan,
     Sizes,
     adaptive_axis,
@@ -50,12 +51,15 @@ def _with_fix(spec: LayerSpec, fix: dict[str, str]) -> Plan | None:
         return None
 
 
+def no_use_for(op: Op, field: str) -> InputError:
+    message = f"{OP_NAMES[op].capitalize()} has no use for {field}. Leave it out."
+    return InputError(field, message, {field: ""})
+
+
 def unchecked_plan(spec: LayerSpec) -> Plan:
     """The layer that the fields mean in their framework, which may yet refuse it."""
     if idle := IDLE_FIELDS[spec.op] & spec.model_fields_set:
-        name = min(idle)
-        message = f"{OP_NAMES[spec.op].capitalize()} has no use for {name}. Leave it out."
-        raise InputError(name, message, {name: ""})
+        raise no_use_for(spec.op, min(idle))
     rules = RULES[spec.framework]
     size, kernel, in_channels, out_channels = implied_sizes(spec)
     weighted = spec.op in ("conv", "conv_transpose")

@@ -8,7 +8,7 @@ from typing import Self
 from kernelwalk.core.notes import counted
 from kernelwalk.core.plan import Plan, times
 from kernelwalk.learn.practice.display import Fact, Illustration, Ink, Step, signed
-from kernelwalk.learn.practice.question import Difficulty, Slip
+from kernelwalk.learn.practice.question import Difficulty, Mistake, Slip
 from kernelwalk.learn.practice.reading import Answer, read_count
 from kernelwalk.learn.practice.size import SizeQuestion
 from kernelwalk.learn.practice.stable_random import StableRandom
@@ -18,8 +18,6 @@ from kernelwalk.learn.practice.volume import (
     square_layer,
     volume_figure,
 )
-
-Mistake = tuple[str, int, str, str]
 
 
 def _weights(plan: Plan) -> int:

@@ -12,7 +12,7 @@ from kernelwalk.learn.practice.display import (
     Ink,
     Step,
 )
-from kernelwalk.learn.practice.question import Difficulty, Question, Slip
+from kernelwalk.learn.practice.question import Difficulty, Mistake, Question, Slip
 from kernelwalk.learn.practice.reading import Answer
 from kernelwalk.learn.practice.stable_random import StableRandom
 from kernelwalk.networks.analysis import analyse
@@ -112,7 +112,7 @@ class FieldQuestion(Question):
         for name, field, title, why in self._mistaken_fields():
             yield Slip(name, (field, field), title, why)
 
-    def _mistaken_fields(self) -> Iterator[tuple[str, int, str, str]]:
+    def _mistaken_fields(self) -> Iterator[Mistake]:
         stages, right = self.stages, _field(self.stages)
         if any(stage.stride > 1 for stage in stages):
             why = "After a stride, neighbouring cells lie further apart in the input, so every "

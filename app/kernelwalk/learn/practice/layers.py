@@ -64,6 +64,10 @@ class LayerQuestion(Question):
     def per_axis(self, rule: Callable[[Axis], int]) -> Sizes:
         return tuple(map(rule, self.plan.axes))
 
+    def swapped_axes(self) -> Slip:
+        why = "Sizes are written as height × width."
+        return Slip("swapped", self.answer[::-1], "Swapped the axes", why)
+
     def wrong_axis(self, given: Answer) -> tuple[str, Axis]:
         """The first axis that the answer has wrong, with its name."""
         index = next((n for n, size in enumerate(given) if size != self.answer[n]), 0)
@@ -91,10 +95,6 @@ class OutputSizeQuestion(LayerQuestion):
             if typed == right:
                 return f"The {name} is right. Check the other axis, which has its own numbers."
         return super().remark(given)
-
-    def swapped_axes(self) -> Slip:
-        why = "Sizes are written as height × width."
-        return Slip("swapped", self.answer[::-1], "Swapped the axes", why)
 
     def formula_steps(self) -> list[Step]:
         return [

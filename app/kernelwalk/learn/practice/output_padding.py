@@ -65,8 +65,7 @@ class OutputPaddingQuestion(LayerQuestion):
         yield Slip("most", self.per_axis(lambda a: a.stride - 1), "Took the stride less 1", why)
         why = "That is how many moves the window makes. Output padding is what is left after them."
         yield Slip("quotient", self.per_axis(lambda a: a.output - 1), "Gave the quotient", why)
-        why = "Sizes are written as height × width."
-        yield Slip("swapped", self.answer[::-1], "Swapped the axes", why)
+        yield self.swapped_axes()
 
     def working(self) -> list[Step]:
         steps = [Step("It has to put back the cells that were left over after the last window.")]

@@ -21,6 +21,10 @@ class Slip(NamedTuple):
     why: str
 
 
+Mistake = tuple[str, int, str, str]
+"""A slip in one number of an answer: its name, that number, its title and why."""
+
+
 class Question(ABC):
     topic: ClassVar[str]
     title: ClassVar[str]

@@ -7,7 +7,7 @@ from kernelwalk.core.notes import counted
 from kernelwalk.core.plan import Op, Plan, times
 from kernelwalk.learn.practice.display import Fact, Illustration, Step, signed
 from kernelwalk.learn.practice.layers import LayerQuestion, direct_axis, figure_fields
-from kernelwalk.learn.practice.question import Difficulty, Slip
+from kernelwalk.learn.practice.question import Difficulty, Mistake, Slip
 from kernelwalk.learn.practice.reading import Answer, read_volume
 from kernelwalk.learn.practice.size import SizeQuestion
 from kernelwalk.learn.practice.stable_random import StableRandom
@@ -116,7 +116,7 @@ class VolumeQuestion(ChannelsQuestion):
             if slip.name not in ("swapped", "area"):
                 yield slip._replace(answer=(*slip.answer, self.plan.out_channels))
 
-    def _mistaken_channels(self) -> Iterator[tuple[str, int, str, str]]:
+    def _mistaken_channels(self) -> Iterator[Mistake]:
         plan, axis = self.plan, self.plan.axes[0]
         ins, outs = plan.in_channels, plan.out_channels
         if not plan.weighted:

@@ -7,10 +7,10 @@ from urllib.parse import parse_qsl
 
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Plan, Sizes
-from kernelwalk.service.explorer.state import VALUES, LayerState, is_own, op_of, plan_of
+from kernelwalk.service.explorer.state import LayerState, is_own, op_of, plan_of
 from kernelwalk.service.links import Fields, query_of
 from kernelwalk.spec.ambiguity import ambiguity, channels_reading
-from kernelwalk.spec.arrays import as_array, compact_text
+from kernelwalk.spec.arrays import ARRAY_FIELDS, as_array, compact_text
 from kernelwalk.spec.files import decode, read_file
 from kernelwalk.spec.layer import field_text
 from kernelwalk.spec.pasted import read_number
@@ -234,10 +234,10 @@ def applied(before: LayerState, action: Fields) -> Fields:
         fields |= _with_picture(before, action["picture"])
     if "cell" in action:
         fields |= _with_cell(before, action["cell"])
-    if action.keys() & {*VALUES, "input", "kernel"}:
+    if action.keys() & {*ARRAY_FIELDS, "input", "kernel"}:
         fields |= _implied_sizes(before)
     fields |= action
-    for name in VALUES:
+    for name in ARRAY_FIELDS:
         if name in action or action.get("restore") == name:
             fields |= _with_values(fields, name)
     if "input" in action and (doubt := ambiguity(fields)) and doubt.field == "input":

@@ -22,9 +22,10 @@ from kernelwalk.porting.compare import compare
 from kernelwalk.porting.solve import solve_like
 from kernelwalk.service.explorer import form
 from kernelwalk.service.explorer.actions import can_restore, has_twin
-from kernelwalk.service.explorer.state import VALUES, LayerState
+from kernelwalk.service.explorer.state import LayerState
 from kernelwalk.service.links import Fields, query_of
 from kernelwalk.spec.ambiguity import ambiguity, as_drawn, channels_reading
+from kernelwalk.spec.arrays import ARRAY_FIELDS
 from kernelwalk.spec.layer import LayerSpec
 from kernelwalk.spec.sizes import sizes_text
 from kernelwalk.templating import render
@@ -115,7 +116,7 @@ def _controls(state: LayerState, text: Fields) -> dict[str, str]:
             idle=state.idle,
             backward=view == "backward",
             texts=tuple(item for item in text.items() if item[0] in _FOLDED),
-            own=tuple(name for name in VALUES if name in state.fields),
+            own=tuple(name for name in ARRAY_FIELDS if name in state.fields),
             channels=(plan.in_channels, plan.out_channels) if plan else (1, 1),
             error=error if folded else None,
             fault=fault if folded else "",

@@ -11,6 +11,7 @@ from kernelwalk.figures.options import FigureSpec
 from kernelwalk.figures.views.catalogue import VIEWS, views_for
 from kernelwalk.service.links import Fields
 from kernelwalk.service.page import FILE_OPTIONS, Page
+from kernelwalk.spec.arrays import ARRAY_FIELDS
 from kernelwalk.spec.base import as_name
 from kernelwalk.spec.layer import IDLE_FIELDS, LayerSpec
 from kernelwalk.spec.resolve import resolve
@@ -20,7 +21,6 @@ from kernelwalk.spec.tensors import lazy_tensors
 OPENING: Fields = {"input": "5x5", "kernel": "3", "x": "edge", "w": "sobel"}
 STORED_DEFAULT: Fields = {"input": "6x6", "kernel": "3", "stride": "2", "padding": "1"}
 """What a link means that says how to look but gives no sizes."""
-VALUES = ("x", "w", "bias", "dy")
 _PAGE_ONLY = {
     "code",
     "compare",
@@ -98,7 +98,7 @@ class LayerState(Page):
             else:
                 self.spec, self.plan = spec, plan
         except InputError as error:
-            if spec and (name := str(error.where[0])) in self.drawn.keys() & VALUES:
+            if spec and (name := str(error.where[0])) in self.drawn.keys() & ARRAY_FIELDS:
                 self.set_aside[name] = error.message
             else:
                 self.error = error
