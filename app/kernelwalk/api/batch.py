@@ -21,7 +21,7 @@ BatchRow = tuple[str, dict[str, Any]]
 _REMARKS = {"note", "notes", "comment", "comments", "remark", "remarks", "description"}
 
 
-class Job(NamedTuple):
+class BatchFigure(NamedTuple):
     place: str
     """Where the batch file has it."""
     file: Path
@@ -64,15 +64,15 @@ def _json_rows(text: str) -> Iterator[BatchRow]:
         yield f"figure {number}", {as_name(name): value for name, value in fields.items()}
 
 
-def _check_writable(file: Path, jobs: dict[Path, Job]) -> None:
-    if file.is_dir() or any(file in other.parents for other in jobs):
+def _check_writable(file: Path, figures: dict[Path, BatchFigure]) -> None:
+    if file.is_dir() or any(file in other.parents for other in figures):
         raise InputError("file", f"{quoted(file.name)} is a folder.")
     for folder in file.parents:
-        if folder in jobs or folder.is_file():
+        if folder in figures or folder.is_file():
             raise InputError("file", f"{quoted(folder.name)} is a file, and not a folder.")
 
 
-def read_batch(batch: Path, folder: Path, defaults: dict[str, Any]) -> list[Job]:
+def read_batch(batch: Path, folder: Path, defaults: dict[str, Any]) -> list[BatchFigure]:
     """Every figure, checked before any is written."""
     limits.BODY.check(batch.stat().st_size, "file")
     try:
@@ -82,7 +82,7 @@ def read_batch(batch: Path, folder: Path, defaults: dict[str, Any]) -> list[Job]
         raise InputError("file", f"{batch.name} is not valid JSON. {error}") from None
     except (ValueError, RecursionError, csv.Error) as error:
         raise InputError("file", f"{batch.name}: {error}") from None
-    jobs: dict[Path, Job] = {}
+    figures: dict[Path, BatchFigure] = {}
     for place, fields in rows:
         try:
             name = fields.pop("file", None)
@@ -91,14 +91,14 @@ def read_batch(batch: Path, folder: Path, defaults: dict[str, Any]) -> list[Job]
             file = folder / name
             if not file.resolve().is_relative_to(folder.resolve()):
                 raise InputError("file", f"{quoted(name)} lies outside the output folder.")
-            if earlier := jobs.get(file.resolve()):
+            if earlier := figures.get(file.resolve()):
                 raise InputError("file", f"{quoted(name)} is already made by {earlier.place}.")
             spec = parse_figure(with_local_model(defaults | fields))
-            job = jobs[file.resolve()] = Job(place, file, format_of(file), spec)
-            check_export(spec, job.format)
-            _check_writable(file.resolve(), jobs)
+            listed = figures[file.resolve()] = BatchFigure(place, file, format_of(file), spec)
+            check_export(spec, listed.format)
+            _check_writable(file.resolve(), figures)
         except InputError as error:
             raise InputError(error.where, f"{batch.name}, {place}: {error.message}") from None
-    if not jobs:
+    if not figures:
         raise InputError("file", f"{batch.name} lists no figures.")
-    return list(jobs.values())
+    return list(figures.values())

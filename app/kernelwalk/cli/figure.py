@@ -36,9 +36,9 @@ def figure(
             raise InputError("out", "Name the file to write, as in -o conv.gif.")
         write_whole(out, export(parse_figure(fields), format_of(out)))
         return
-    jobs = read_batch(batch, out or batch.parent, fields)
-    for number, job in enumerate(jobs, start=1):
-        print(f"Drawing figure {number} of {len(jobs)}", file=sys.stderr, flush=True)
-        job.file.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(job.file, export(job.spec, job.format))
-        print(job.file, flush=True)
+    figures = read_batch(batch, out or batch.parent, fields)
+    for number, listed in enumerate(figures, start=1):
+        print(f"Drawing figure {number} of {len(figures)}", file=sys.stderr, flush=True)
+        listed.file.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(listed.file, export(listed.spec, listed.format))
+        print(listed.file, flush=True)

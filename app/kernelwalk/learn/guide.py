@@ -25,7 +25,7 @@ from kernelwalk.core.plan import times
 from kernelwalk.hosting import page_path
 from kernelwalk.learn import paper
 from kernelwalk.learn.guide_examples import LayerExample, NetworkExample
-from kernelwalk.learn.guide_figures import CoverFinder, Edition, Figures
+from kernelwalk.learn.guide_figures import ChapterFigures, CoverFinder, Edition
 from kernelwalk.learn.guide_maths import typeset
 from kernelwalk.learn.practice.sets import SetSpec
 from kernelwalk.spec.files import read_file
@@ -166,7 +166,7 @@ class Guide:
             link = f"{edition.app}{page_path('practice')}?{urlencode(fields, safe=',')}"
             return Markup(templating.render("guide/practice.html", link=link))
 
-        figure = Figures(edition, chapter.number)
+        figure = ChapterFigures(edition, chapter.number)
         return typeset(
             self._run(chapter, figure=figure, cover=_nothing, see=see, practice=practice)
         )

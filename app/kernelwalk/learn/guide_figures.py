@@ -79,7 +79,7 @@ class CoverFinder:
         return "" if self.picture else self.cover(example, view=options.get("view"))
 
 
-class Figures:
+class ChapterFigures:
     """`{% call figure(name, example, …) %}caption{% endcall %}` in one chapter."""
 
     def __init__(self, edition: Edition, chapter_number: int) -> None:

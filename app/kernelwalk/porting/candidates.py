@@ -52,7 +52,7 @@ def candidates(op: Op, wanted: Wanted) -> list[Candidate]:
     return sorted(found, key=lambda c: (c.oddness, c.kernel, c.stride, str(c[3:])))
 
 
-def _padding_totals(wanted: Wanted, span: int) -> int:
+def _total_padding(wanted: Wanted, span: int) -> int:
     if isinstance(wanted.padding, str):
         return sum(named_padding(wanted.padding, wanted.input, span, 1))
     return sum(wanted.padding or ())
@@ -64,7 +64,7 @@ def _strides(wanted: Wanted, walk: int, ground: int) -> set[int]:
     strides = {1, 2, 3, 4, ground // walk, ceil_div(ground, walk)}
     for kernel in (wanted.kernel,) if wanted.kernel else (1, 3):
         span = effective_kernel(kernel, wanted.dilation)
-        room = ground + _padding_totals(wanted, span) - span - (wanted.output_padding or 0)
+        room = ground + _total_padding(wanted, span) - span - (wanted.output_padding or 0)
         strides |= {room // max(walk - 1, 1), ceil_div(room, max(walk - 1, 1)), room // walk + 1}
     return {stride for stride in strides if 1 <= stride <= limits.SIZE.most}
 
@@ -120,7 +120,7 @@ def _transposed(wanted: Wanted, span: int, stride: int, excess: int) -> Options:
         pairs = {(ceil_div(total, 2),) * 2, (total // 2, ceil_div(total, 2))}
         options: list[tuple[AxisPadding, int]] = [((a, b), a + b) for a, b in pairs]
     else:
-        options = [(padding, _padding_totals(wanted, span))]
+        options = [(padding, _total_padding(wanted, span))]
     for option, total in options:
         extra = total - excess
         if extra == given or (given is None and 0 <= extra < max(stride, wanted.dilation)):

@@ -18,7 +18,7 @@ from kernelwalk.spec.resolve import no_use_for, per_axis, resolve
 from kernelwalk.spec.sizes import PositiveSizes, looks_like_picture, padding_text, sizes_text
 from kernelwalk.spec.tensors import implied_sizes
 
-Fields = dict[str, Any]
+ParsedFields = dict[str, Any]
 
 MOST_SOLUTIONS = 20
 _TRIED_PER_AXIS, _KEPT_PER_AXIS, _TRIED_PER_OP = 60, 12, 40
@@ -43,7 +43,7 @@ class About(BaseModel):
 
 
 class Solutions(BaseModel):
-    solutions: list[Fields] = Field(
+    solutions: list[ParsedFields] = Field(
         description=f"Up to {MOST_SOLUTIONS} layers, usual ones first. Each can go to /shape as is."
     )
     about: list[About] = Field(description="One item for each solution, in the same order.")
@@ -59,10 +59,10 @@ def solve(spec: SolveSpec) -> Solutions:
         given["in_channels"] = in_channels
     output = per_axis(spec.output, len(size), "output")
     wanted = _wanted(spec, size, output, kernel)
-    ranked: list[tuple[float, Fields, Plan]] = []
+    ranked: list[tuple[float, ParsedFields, Plan]] = []
     refusals = []
     for op in _ops(spec):
-        fixed: Fields = given | {"op": op, "input": size}
+        fixed: ParsedFields = given | {"op": op, "input": size}
         for oddness, fields in islice(_guesses(op, wanted, fixed), _TRIED_PER_OP):
             try:
                 plan = resolve(LayerSpec.model_construct(**fields | fixed))
@@ -82,7 +82,7 @@ def solve(spec: SolveSpec) -> Solutions:
 
 def solve_like(spec: LayerSpec, plan: Plan, output: str) -> Solutions:
     """Other windows for this layer: its input, channels, groups, bias and framework are kept."""
-    kept: Fields = {"input": plan.input, "output": output, "framework": spec.framework}
+    kept: ParsedFields = {"input": plan.input, "output": output, "framework": spec.framework}
     if max(plan.in_channels, plan.out_channels) > 1 or plan.rank == 3:
         kept |= {"in_channels": plan.in_channels, "out_channels": plan.out_channels}
     if plan.weighted and plan.groups > 1:
@@ -119,7 +119,9 @@ def _ops(spec: SolveSpec) -> list[Op]:
     return ops
 
 
-def _guesses(op: Op, wanted: list[Wanted], fixed: Fields) -> Iterator[tuple[float, Fields]]:
+def _guesses(
+    op: Op, wanted: list[Wanted], fixed: ParsedFields
+) -> Iterator[tuple[float, ParsedFields]]:
     if op.startswith("adaptive"):
         yield 0, {"output_size": tuple(axis.output for axis in wanted)}
         return
@@ -132,7 +134,7 @@ def _guesses(op: Op, wanted: list[Wanted], fixed: Fields) -> Iterator[tuple[floa
             yield oddness, fields
 
 
-def _working(op: Op, axis: Wanted, fixed: Fields) -> list[Candidate]:
+def _working(op: Op, axis: Wanted, fixed: ParsedFields) -> list[Candidate]:
     """The candidates that the rules accept on this axis alone."""
     shared = {name: fixed[name] for name in _SAME_ON_ALL_AXES if name in fixed}
     shared |= {"op": op, "input": (axis.input,), "dilation": (axis.dilation,)}
@@ -162,7 +164,7 @@ def _joint_oddness(picks: list[Candidate]) -> float:
     return sum(pick.oddness for pick in picks) / len(picks) + differing
 
 
-def _fields(picks: list[Candidate], fixed: Fields) -> Fields:
+def _fields(picks: list[Candidate], fixed: ParsedFields) -> ParsedFields:
     """The layer that does each pick on its axis; empty if their paddings cannot be combined."""
     _, kernel, stride, padding, extras = zip(*picks, strict=True)
     named = isinstance(padding[0], str)
@@ -186,9 +188,9 @@ def _op_oddness(plan: Plan) -> float:
     return _OP_ODDNESS.get(plan.op, 0) + 8 * against_its_nature + 4 * idle_pool
 
 
-def _distinct(ranked: list[tuple[float, Fields, Plan]]) -> list[tuple[Fields, Plan]]:
+def _distinct(ranked: list[tuple[float, ParsedFields, Plan]]) -> list[tuple[ParsedFields, Plan]]:
     """One spelling of each layer."""
-    first: dict[object, tuple[Fields, Plan]] = {}
+    first: dict[object, tuple[ParsedFields, Plan]] = {}
     for _, fields, plan in ranked:
         first.setdefault((plan.op, plan.axes), (fields, plan))
     return list(first.values())
@@ -205,7 +207,7 @@ def _plain(name: str, value: Any, given: bool) -> Any:
     return items[0] if single and name != "input" and isinstance(items[0], int) else items
 
 
-def _answer(found: list[tuple[Fields, Plan]], given: Fields, change: str) -> Solutions:
+def _answer(found: list[tuple[ParsedFields, Plan]], given: ParsedFields, change: str) -> Solutions:
     values = {name: given[name] for name in ("x", "w", "bias") if name in given}
     # Arrays can be large, so they are converted once and shared.
     plain = {name: _plain(name, value, True) for name, value in given.items()}
@@ -230,7 +232,7 @@ def _answer(found: list[tuple[Fields, Plan]], given: Fields, change: str) -> Sol
     return Solutions(solutions=solutions, about=about, summary=summary)
 
 
-def _description(plan: Plan, fields: Fields) -> str:
+def _description(plan: Plan, fields: ParsedFields) -> str:
     kind = plan.op.replace("conv_transpose", "transposed conv").replace("_", " ")
     if plan.adaptive:
         return f"{kind} to {times(plan.output)}"

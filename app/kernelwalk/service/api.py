@@ -19,7 +19,7 @@ from kernelwalk.porting.code import code_for
 from kernelwalk.porting.compare import compare
 from kernelwalk.porting.solve import solve
 from kernelwalk.service import costs
-from kernelwalk.service.messages import Cost, Examples, Reference, Reply, Route, json_reply
+from kernelwalk.service.messages import Cost, Examples, Reply, Route, RouteReference, json_reply
 from kernelwalk.spec.ambiguity import UnambiguousSpec
 from kernelwalk.spec.base import Spec
 from kernelwalk.spec.layer import LayerSpec
@@ -100,7 +100,7 @@ def _json_route(
     """The annotations of `answer` name its request model and the type of its JSON."""
     types = get_type_hints(answer)
     model: type[Spec] = UnambiguousSpec if types["spec"] is LayerSpec else types["spec"]
-    reference = Reference(summary, answer.__doc__, tag, (model,), examples, types["return"])
+    reference = RouteReference(summary, answer.__doc__, tag, (model,), examples, types["return"])
     return Route(
         lambda spec: json_reply(answer(spec)), cost, lambda r: model.parse(r.fields), reference
     )
@@ -113,7 +113,9 @@ def _figure_route(suffix: Format) -> Route:
         partial(figure_file, suffix=suffix),
         costs.of_svg if suffix == "svg" else lambda _: "heavy",
         lambda request: parse_figure(request.fields),
-        Reference(summary, about, "Figures", FIGURE_MODELS, {**_LAYERS, **_NETWORKS}, media_type),
+        RouteReference(
+            summary, about, "Figures", FIGURE_MODELS, {**_LAYERS, **_NETWORKS}, media_type
+        ),
         partial(check_export, suffix=suffix),
     )
 
@@ -125,7 +127,7 @@ def _matrix_route(notation: Notation) -> Route:
         lambda spec: Reply(matrix_text(spec, notation).encode(), media_type),
         _matrix_cost,
         lambda request: MatrixTextSpec.parse(request.fields),
-        Reference(summary, about, "One layer", (MatrixTextSpec,), _LAYERS, media_type),
+        RouteReference(summary, about, "One layer", (MatrixTextSpec,), _LAYERS, media_type),
     )
 
 

@@ -30,7 +30,7 @@ class Reply(NamedTuple):
     """Whether other sites may show it in a frame."""
 
 
-class Reference(NamedTuple):
+class RouteReference(NamedTuple):
     """A public route's entry in the API's reference."""
 
     summary: str
@@ -47,7 +47,7 @@ class Route(NamedTuple):
     cost: Callable[[Any], Cost] = lambda _: "light"
     parse: Callable[[Request], Any] = lambda request: request
     """Gives what `answer` and `cost` are called with."""
-    reference: Reference | None = None
+    reference: RouteReference | None = None
     check: Callable[[Any], None] | None = None
     """Raises what `answer` would, in far less time, so that a refusal waits in no slow queue."""
 

@@ -27,7 +27,7 @@ from kernelwalk.spec.sizes import (
     sizes_text,
 )
 
-Fields = Mapping[str, Any]
+RawFields = Mapping[str, Any]
 _PER_AXIS = ("kernel", "stride", "dilation", "output_padding", "output_size", "output")
 _SIZED_BY = {"x": "input", "w": "kernel", "dy": ""}
 
@@ -45,14 +45,14 @@ class Ambiguity(NamedTuple):
     other: Reading
 
 
-def _given(fields: Fields) -> dict[str, Any]:
+def _given(fields: RawFields) -> dict[str, Any]:
     blank = (
         name for name, v in fields.items() if v is None or (isinstance(v, str) and not v.strip())
     )
     return {as_name(name): fields[name] for name in fields.keys() - set(blank)}
 
 
-def _sizes(fields: Fields, name: str) -> Sizes:
+def _sizes(fields: RawFields, name: str) -> Sizes:
     """None where the field is absent or faulty, which its own parser reports."""
     with suppress(InputError):
         if name in fields:
@@ -77,7 +77,7 @@ def channels_reading(shape: Any) -> dict[str, str] | None:
     return {"input": sizes_text(axes, collapse=False), "in_channels": str(channels)}
 
 
-def _says_three_axes(fields: Fields) -> bool:
+def _says_three_axes(fields: RawFields) -> bool:
     with suppress(InputError):
         padding = parse_padding(fields.get("padding", 0))
         if not isinstance(padding, str) and len(padding) == 3:
@@ -87,7 +87,7 @@ def _says_three_axes(fields: Fields) -> bool:
     return any(len(_sizes(fields, name)) == 3 for name in _PER_AXIS)
 
 
-def _picture_shape(fields: Fields) -> Ambiguity | None:
+def _picture_shape(fields: RawFields) -> Ambiguity | None:
     if "x" in fields or "in_channels" in fields:
         return None
     sizes = _sizes(fields, "input")
@@ -104,7 +104,7 @@ def _picture_shape(fields: Fields) -> Ambiguity | None:
     return Ambiguity("input", message, Reading("a volume", volume), Reading(described, picture))
 
 
-def refuse_picture_shape(fields: Fields) -> None:
+def refuse_picture_shape(fields: RawFields) -> None:
     if found := _picture_shape(_given(fields)):
         picture, volume = (
             "&".join(map("=".join, r.changes.items())) for r in (found.other, found.drawn)
@@ -115,7 +115,7 @@ def refuse_picture_shape(fields: Fields) -> None:
         )
 
 
-def _has_sizes(array: Floats | None, field: str, fields: Fields) -> bool:
+def _has_sizes(array: Floats | None, field: str, fields: RawFields) -> bool:
     if array is None or not (sizes := _sizes(fields, _SIZED_BY[field])):
         return False
     shape = array.squeeze().shape
@@ -140,7 +140,7 @@ def _readings(field: str, text: Any) -> tuple[Doubt, Floats | None, Floats] | No
     return None if second is None else (doubt, _read(text, field), second)
 
 
-def settled_table(field: str, text: Any, fields: Fields) -> Any:
+def settled_table(field: str, text: Any, fields: RawFields) -> Any:
     """The reading that has the sizes given in `fields`. Refuses if they leave it open."""
     if not (found := _readings(field, text)):
         return text
@@ -160,7 +160,7 @@ def settled_table(field: str, text: Any, fields: Fields) -> Any:
     raise InputError(field, message, {field: array_text(second)} if second.size < 1000 else {})
 
 
-def ambiguity(fields: Fields) -> Ambiguity | None:
+def ambiguity(fields: RawFields) -> Ambiguity | None:
     """What a page should say beside the figure of these fields."""
     fields = _given(fields)
     for field in _SIZED_BY:
@@ -173,7 +173,7 @@ def ambiguity(fields: Fields) -> Ambiguity | None:
     return _picture_shape(fields)
 
 
-def as_drawn(fields: Fields) -> dict[str, Any]:
+def as_drawn(fields: RawFields) -> dict[str, Any]:
     """The same fields, spelled so that an answer in numbers accepts them."""
     spelled = dict(fields)
     while (found := ambiguity(spelled)) and found.drawn.changes:

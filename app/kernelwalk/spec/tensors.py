@@ -16,7 +16,7 @@ from kernelwalk.spec.arrays import shaped, with_axes
 from kernelwalk.spec.layer import LayerSpec
 
 
-def _given(values: Floats | str | bool | None) -> Floats | None:
+def _own_numbers(values: Floats | str | bool | None) -> Floats | None:
     return values if isinstance(values, np.ndarray) else None
 
 
@@ -46,7 +46,7 @@ def _along_length(x: Floats, size: Sizes | None) -> Floats:
 
 def implied_sizes(spec: LayerSpec) -> tuple[Sizes, Sizes | None, int, int]:
     """Input, kernel and both channel counts: as given, or else as x and w have them."""
-    x, w = _given(spec.x), _given(spec.w)
+    x, w = _own_numbers(spec.x), _own_numbers(spec.w)
     size, kernel = spec.input, spec.kernel
     ins, outs = spec.in_channels, spec.out_channels
     if x is not None:
@@ -115,13 +115,13 @@ def check_shapes(spec: LayerSpec, plan: Plan) -> None:
     """Refuse values that contradict the sizes, even where only the shape was asked for."""
     field = "x"
     try:
-        if (x := _given(spec.x)) is not None:
+        if (x := _own_numbers(spec.x)) is not None:
             shaped(_along_length(x, spec.input), plan.x_shape, "x", "in_channels, input")
         field = "w"
-        if (w := _given(spec.w)) is not None:
+        if (w := _own_numbers(spec.w)) is not None:
             _weights(w, plan)
         field = "bias"
-        if (bias := _given(spec.bias)) is not None:
+        if (bias := _own_numbers(spec.bias)) is not None:
             _bias(bias, plan)
     except InputError as error:
         raise InputError(field, error.message, {field: ""}) from None
@@ -151,7 +151,7 @@ def lazy_tensors(spec: LayerSpec, plan: Plan, dy: Floats | str | None = None) ->
             w = _repeated(samples.NAMED_KERNELS[spec.w](plan.kernel), plan.w_shape)
         else:
             w = _repeated(_weights(spec.w, plan), plan.w_shape)
-        if (given := _given(spec.bias)) is not None:
+        if (given := _own_numbers(spec.bias)) is not None:
             bias = _repeated(_bias(given, plan), (plan.out_channels,))
         elif plan.has_bias:
             bias = LazyArray((plan.out_channels,), samples.default_bias)

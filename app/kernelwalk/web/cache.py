@@ -16,7 +16,7 @@ _LARGEST_SHARE = 16
 _HIT = (b"cache-status", b"kernelwalk; hit")
 
 
-class Answer(NamedTuple):
+class KeptAnswer(NamedTuple):
     headers: tuple[tuple[bytes, bytes], ...]
     body: bytes
     size: int
@@ -25,7 +25,7 @@ class Answer(NamedTuple):
 class ResponseCache:
     def __init__(self, app: ASGIApp, room: int = limits.KEPT_ANSWERS.most) -> None:
         self.app = app
-        self.answers: LRUCache[str, Answer] = LRUCache(room, lambda answer: answer.size)
+        self.answers: LRUCache[str, KeptAnswer] = LRUCache(room, lambda answer: answer.size)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if not is_cacheable(scope):
@@ -50,7 +50,7 @@ class ResponseCache:
             elif start.get("status") == 200:
                 size = len(key) + len(message["body"]) + _BOOKKEEPING
                 if size * _LARGEST_SHARE <= self.answers.maxsize:
-                    self.answers[key] = Answer(start["headers"], message["body"], size)
+                    self.answers[key] = KeptAnswer(start["headers"], message["body"], size)
             await send(message)
 
         return await self.app(scope, receive, send_and_keep)

@@ -13,7 +13,7 @@ from pydantic.json_schema import models_json_schema
 
 from kernelwalk.networks.spec import DEFINITIONS, NetworkSpec
 from kernelwalk.service.decoding import UPLOAD_TYPE
-from kernelwalk.service.messages import Reference, Refusal
+from kernelwalk.service.messages import Refusal, RouteReference
 from kernelwalk.service.routes import ROUTES
 from kernelwalk.web.uploads import takes_upload
 
@@ -27,7 +27,7 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 }
 
 
-def _operation(path: str, method: str, reference: Reference) -> APIRoute:
+def _operation(path: str, method: str, reference: RouteReference) -> APIRoute:
     options: dict[str, Any] = {"response_model": reference.answer, "responses": _REFUSALS}
     if isinstance(reference.answer, str):
         file = {"content": {reference.answer: {}}, "description": reference.summary}
@@ -81,7 +81,7 @@ def document(app: FastAPI) -> dict[str, Any]:
     return written
 
 
-def _fields_beside_a_file(reference: Reference) -> set[str]:
+def _fields_beside_a_file(reference: RouteReference) -> set[str]:
     networks = (model for model in reference.models if issubclass(model, NetworkSpec))
     return {name for model in networks for name in model.known} - {*DEFINITIONS, "entry"}
 

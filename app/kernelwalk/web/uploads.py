@@ -11,11 +11,11 @@ from kernelwalk.core import limits
 from kernelwalk.networks.onnx.sources import Upload
 from kernelwalk.networks.spec import NetworkSpec
 from kernelwalk.service.decoding import UPLOAD_TYPE
-from kernelwalk.service.messages import Reference
+from kernelwalk.service.messages import RouteReference
 from kernelwalk.service.routes import ROUTES
 
 
-def takes_upload(reference: Reference | None) -> bool:
+def takes_upload(reference: RouteReference | None) -> bool:
     return bool(reference and any(issubclass(model, NetworkSpec) for model in reference.models))
 
 

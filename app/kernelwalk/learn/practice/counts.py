@@ -7,7 +7,7 @@ from typing import Self
 
 from kernelwalk.core.notes import counted
 from kernelwalk.core.plan import Plan, times
-from kernelwalk.learn.practice.display import Fact, Illustration, Ink, Step, signed
+from kernelwalk.learn.practice.display import Fact, Illustration, Ink, WorkedStep, signed
 from kernelwalk.learn.practice.question import Difficulty, Mistake, Slip
 from kernelwalk.learn.practice.reading import Answer, read_count
 from kernelwalk.learn.practice.size import SizeQuestion
@@ -24,11 +24,11 @@ def _weights(plan: Plan) -> int:
     return prod(plan.w_shape)
 
 
-def _sum_step(text: str, sum_: str, result: int, ink: Ink = "kernel") -> Step:
-    return Step(text, terms=[(f"{sum_} = ", ""), (f"{result:,}", ink)])
+def _sum_step(text: str, sum_: str, result: int, ink: Ink = "kernel") -> WorkedStep:
+    return WorkedStep(text, terms=[(f"{sum_} = ", ""), (f"{result:,}", ink)])
 
 
-def _weights_step(plan: Plan, lead: str = "") -> Step:
+def _weights_step(plan: Plan, lead: str = "") -> WorkedStep:
     depth, filters = plan.in_channels // plan.groups, plan.out_channels
     reads = counted(depth, "channel")
     if 1 < plan.groups < plan.in_channels:
@@ -103,7 +103,7 @@ class CountQuestion(ChannelsQuestion):
             why = f"A {times(plan.kernel)} kernel has {prod(plan.kernel)} weights in each slice."
             yield "one_side", _weights(plan) // plan.kernel[0], "Took one side of the kernel", why
 
-    def weight_steps(self) -> list[Step]:
+    def weight_steps(self) -> list[WorkedStep]:
         if not self.separable:
             return [_weights_step(self.plan)]
         depthwise, pointwise = self.layers
@@ -164,14 +164,14 @@ class ParametersQuestion(CountQuestion):
         unshared = (weights + biases) * prod(plan.output)
         yield Slip("unshared", (unshared,), "Counted the weights at every position", why)
 
-    def working(self) -> list[Step]:
+    def working(self) -> list[WorkedStep]:
         steps, plan = self.weight_steps(), self.plan
         if plan.has_bias:
             total = f"{_weights(plan):,} + {plan.out_channels}"
             steps.append(_sum_step("Add one bias for each filter:", total, plan.parameters))
         return [
             *steps,
-            Step("The input’s height and width, the stride and the padding play no part."),
+            WorkedStep("The input’s height and width, the stride and the padding play no part."),
         ]
 
 
@@ -204,7 +204,7 @@ class CostQuestion(CountQuestion):
         why = "That is the count of operations (FLOPs). A multiplication and its addition make one."
         yield Slip("doubled", (2 * weights * positions,), "Counted the additions separately", why)
 
-    def working(self) -> list[Step]:
+    def working(self) -> list[WorkedStep]:
         product = f"{sum(map(_weights, self.layers)):,} × {times(self.plan.output)}"
         text = "Each weight is used once at each position of the output:"
         return [

@@ -15,7 +15,7 @@ class Fact(NamedTuple):
     ink: Ink = ""
 
 
-class Table(NamedTuple):
+class NumberGrid(NamedTuple):
     name: str
     rows: list[list[str]]
     ink: Ink
@@ -28,7 +28,7 @@ class Illustration(NamedTuple):
     caption: str
 
 
-class Step(NamedTuple):
+class WorkedStep(NamedTuple):
     """A sentence of a worked solution, with its formulas or a line of coloured terms."""
 
     text: str

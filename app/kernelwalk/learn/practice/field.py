@@ -10,7 +10,7 @@ from kernelwalk.learn.practice.display import (
     Fact,
     Illustration,
     Ink,
-    Step,
+    WorkedStep,
 )
 from kernelwalk.learn.practice.question import Difficulty, Mistake, Question, Slip
 from kernelwalk.learn.practice.reading import Answer
@@ -144,9 +144,9 @@ class FieldQuestion(Question):
         why = "That is the field’s area. The question asks for one side."
         yield "area", right**2, "Counted all the cells", why
 
-    def working(self) -> list[Step]:
+    def working(self) -> list[WorkedStep]:
         steps = [
-            Step(
+            WorkedStep(
                 "Start from one cell. Each layer adds (span − 1) × jump, where the span is the "
                 "width of its window, and the jump is the product of the strides before it."
             )
@@ -158,7 +158,9 @@ class FieldQuestion(Question):
                 (f" − 1)·{jump} = ", ""),
                 (str(_field(self.stages[: depth + 1])), "output"),
             ]
-            steps.append(Step(f"Layer {depth + 1}: span {stage.span}, jump {jump}.", terms=terms))
+            steps.append(
+                WorkedStep(f"Layer {depth + 1}: span {stage.span}, jump {jump}.", terms=terms)
+            )
         return steps
 
     def figure(self, given: Answer, slip: str = "") -> Illustration:

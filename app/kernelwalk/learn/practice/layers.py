@@ -7,7 +7,7 @@ from kernelwalk.core.derivation import derivation
 from kernelwalk.core.plan import AXIS_NAMES, Axis, Plan, Sizes, direct_output, times
 from kernelwalk.learn.practice.display import (
     Fact,
-    Step,
+    WorkedStep,
     signed,
     sizes_in_words,
 )
@@ -96,8 +96,8 @@ class OutputSizeQuestion(LayerQuestion):
                 return f"The {name} is right. Check the other axis, which has its own numbers."
         return super().remark(given)
 
-    def formula_steps(self) -> list[Step]:
+    def formula_steps(self) -> list[WorkedStep]:
         return [
-            Step(f"For the {' and the '.join(names)}:", formulas)
+            WorkedStep(f"For the {' and the '.join(names)}:", formulas)
             for names, formulas in derivation(self.plan)
         ]

@@ -14,8 +14,8 @@ from kernelwalk.core.values import Tensors
 from kernelwalk.learn.practice.display import (
     Illustration,
     Ink,
-    Step,
-    Table,
+    NumberGrid,
+    WorkedStep,
 )
 from kernelwalk.learn.practice.layers import direct_axis, figure_fields
 from kernelwalk.learn.practice.question import Difficulty, Slip
@@ -60,11 +60,11 @@ class MatrixQuestion(WindowQuestion):
         )
 
     @property
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[NumberGrid]:
         weights = [weight_symbol(tap) for tap in range(prod(self.plan.kernel))]
         return [
-            Table("Input", in_rows(self.boxes, self.plan.input[-1]), "input"),
-            Table("Kernel", in_rows(weights, self.plan.kernel[-1]), "kernel"),
+            NumberGrid("Input", in_rows(self.boxes, self.plan.input[-1]), "input"),
+            NumberGrid("Kernel", in_rows(weights, self.plan.kernel[-1]), "kernel"),
         ]
 
     @property
@@ -125,7 +125,7 @@ class MatrixQuestion(WindowQuestion):
         wrong = [box for box, a, b in zip(self.boxes, given, self.answer, strict=True) if a != b]
         return f"Look again at {counted(len(wrong), 'column')}: {', '.join(wrong)}."
 
-    def working(self) -> list[Step]:
+    def working(self) -> list[WorkedStep]:
         terms: list[tuple[str, Ink]] = []
         for box, weight in zip(self.boxes, self.answer, strict=True):
             if weight:
@@ -136,8 +136,12 @@ class MatrixQuestion(WindowQuestion):
         ]
         return [
             self.locating_step(),
-            Step("Write out its sum:", terms=[(self.name, "output"), (" = ", ""), *terms[1:]]),
-            Step("Each weight goes in the column of its cell, and the rest are zero:", terms=row),
+            WorkedStep(
+                "Write out its sum:", terms=[(self.name, "output"), (" = ", ""), *terms[1:]]
+            ),
+            WorkedStep(
+                "Each weight goes in the column of its cell, and the rest are zero:", terms=row
+            ),
         ]
 
     def figure(self, given: Answer, slip: str = "") -> Illustration:

@@ -7,7 +7,7 @@ from typing import Self
 
 from kernelwalk.core.derivation import derivation
 from kernelwalk.core.plan import Axis, Plan, ceil_div, times
-from kernelwalk.learn.practice.display import Fact, Illustration, Ink, Step, signed
+from kernelwalk.learn.practice.display import Fact, Illustration, Ink, WorkedStep, signed
 from kernelwalk.learn.practice.question import Difficulty, Question, Slip
 from kernelwalk.learn.practice.reading import Answer, UnreadableAnswerError, read_count, read_volume
 from kernelwalk.learn.practice.stable_random import StableRandom
@@ -184,16 +184,18 @@ class NetworkQuestion(Question):
         row = self._first_wrong(given)
         return f"The first shape that is wrong is that of layer {row + 1}. Start again from there."
 
-    def working(self) -> list[Step]:
-        steps = [Step("Use the size formula at each layer, for the height and the width alike.")]
+    def working(self) -> list[WorkedStep]:
+        steps = [
+            WorkedStep("Use the size formula at each layer, for the height and the width alike.")
+        ]
         for number, layer in enumerate(self.layers, 1):
             shape = times((*layer.output, layer.out_channels))
             text = f"Layer {number} gives {shape}. {channel_step(layer).text}"
             ((_, (formula,)),) = derivation(layer)
-            steps.append(Step(text, terms=[(formula.in_numbers, "")]))
+            steps.append(WorkedStep(text, terms=[(formula.in_numbers, "")]))
         if self.flattens:
             product: list[tuple[str, Ink]] = [(f"{shape} = ", ""), (str(self.answer[-1]), "output")]
-            steps.append(Step("Flattening lists all the numbers in one row:", terms=product))
+            steps.append(WorkedStep("Flattening lists all the numbers in one row:", terms=product))
         return steps
 
     def figure(self, given: Answer, slip: str = "") -> Illustration:

@@ -6,7 +6,7 @@ from typing import Self
 from kernelwalk.core.derivation import Formula, distinct_axes
 from kernelwalk.core.notes import counted
 from kernelwalk.core.plan import Plan, times
-from kernelwalk.learn.practice.display import Fact, Illustration, Step
+from kernelwalk.learn.practice.display import Fact, Illustration, WorkedStep
 from kernelwalk.learn.practice.layers import LayerQuestion, bare_figure, direct_axis
 from kernelwalk.learn.practice.question import Difficulty, Slip
 from kernelwalk.learn.practice.reading import Answer, read_sizes
@@ -67,12 +67,14 @@ class OutputPaddingQuestion(LayerQuestion):
         yield Slip("quotient", self.per_axis(lambda a: a.output - 1), "Gave the quotient", why)
         yield self.swapped_axes()
 
-    def working(self) -> list[Step]:
-        steps = [Step("It has to put back the cells that were left over after the last window.")]
+    def working(self) -> list[WorkedStep]:
+        steps = [
+            WorkedStep("It has to put back the cells that were left over after the last window.")
+        ]
         for axis, names in distinct_axes(self.plan).items():
             numbers = {"i": axis.input, "p": axis.before, "k": axis.kernel, "s": axis.stride}
             formula = Formula("a", "({i} + 2·{p} − {k}) mod {s}", numbers, axis.leftover)
-            steps.append(Step(f"For the {' and the '.join(names)}:", [formula]))
+            steps.append(WorkedStep(f"For the {' and the '.join(names)}:", [formula]))
         return steps
 
     def figure(self, given: Answer, slip: str = "") -> Illustration:

@@ -10,7 +10,7 @@ from kernelwalk.core.plan import AXIS_NAMES, Axis, Plan, direct_output, effectiv
 from kernelwalk.learn.practice.display import (
     Fact,
     Illustration,
-    Step,
+    WorkedStep,
     signed,
 )
 from kernelwalk.learn.practice.layers import LayerQuestion, bare_figure, why_dilation_counts
@@ -173,8 +173,10 @@ class PaddingQuestion(LayerQuestion):
             return "That keeps the length, but the zeros can be shared more evenly."
         return f"That padding gives an output of {times(padded.output)}."
 
-    def working(self) -> list[Step]:
-        steps = [Step("Without padding the output is k − 1 cells shorter. Padding puts them back.")]
+    def working(self) -> list[WorkedStep]:
+        steps = [
+            WorkedStep("Without padding the output is k − 1 cells shorter. Padding puts them back.")
+        ]
         for axis, names in distinct_axes(self.plan).items():
             numbers = {"k": axis.kernel, "k′": axis.span, "d": axis.dilation, "p₁": axis.before}
             lost, formulas = "{k} − 1", []
@@ -184,7 +186,7 @@ class PaddingQuestion(LayerQuestion):
             formulas.append(Formula("p₁" if self.uneven else "p", lost, numbers, axis.before, "2"))
             if self.uneven:
                 formulas.append(Formula("p₂", lost + " − {p₁}", numbers, axis.after))
-            steps.append(Step(f"For the {' and the '.join(names)}:", formulas))
+            steps.append(WorkedStep(f"For the {' and the '.join(names)}:", formulas))
         return steps
 
     def figure(self, given: Answer, slip: str = "") -> Illustration:

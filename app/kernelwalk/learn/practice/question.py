@@ -5,7 +5,13 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import ClassVar, Literal, NamedTuple, Self
 
-from kernelwalk.learn.practice.display import Fact, Illustration, Step, Table, sizes_in_words
+from kernelwalk.learn.practice.display import (
+    Fact,
+    Illustration,
+    NumberGrid,
+    WorkedStep,
+    sizes_in_words,
+)
 from kernelwalk.learn.practice.reading import Answer, read_sizes
 from kernelwalk.learn.practice.stable_random import StableRandom
 
@@ -48,7 +54,7 @@ class Question(ABC):
     def facts(self) -> list[Fact]: ...
 
     @property
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[NumberGrid]:
         return []
 
     @property
@@ -77,7 +83,7 @@ class Question(ABC):
         """Each slip that this question leaves room for, the likeliest first."""
 
     @abstractmethod
-    def working(self) -> list[Step]: ...
+    def working(self) -> list[WorkedStep]: ...
 
     @abstractmethod
     def figure(self, given: Answer, slip: str = "") -> Illustration:

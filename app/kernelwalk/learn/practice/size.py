@@ -8,7 +8,7 @@ from kernelwalk.core.notes import counted
 from kernelwalk.core.plan import Axis, Op, Plan, ceil_div
 from kernelwalk.learn.practice.display import (
     Illustration,
-    Step,
+    WorkedStep,
 )
 from kernelwalk.learn.practice.layers import (
     OutputSizeQuestion,
@@ -129,9 +129,9 @@ class SizeQuestion(OutputSizeQuestion):
             return [Slip("unrounded", given, "Did not round", why)]
         return super().diagnose(given)
 
-    def working(self) -> list[Step]:
+    def working(self) -> list[WorkedStep]:
         text = "Count the moves that the window has room for, and add one for where it starts."
-        return [Step(text), *self.formula_steps()]
+        return [WorkedStep(text), *self.formula_steps()]
 
     def figure(self, given: Answer, slip: str = "") -> Illustration:
         name, axis = self.wrong_axis(given)

@@ -7,7 +7,7 @@ from kernelwalk.core.notes import counted
 from kernelwalk.core.plan import Axis, Plan, effective_kernel, uncropped_output
 from kernelwalk.learn.practice.display import (
     Illustration,
-    Step,
+    WorkedStep,
 )
 from kernelwalk.learn.practice.layers import OutputSizeQuestion, bare_figure, why_dilation_counts
 from kernelwalk.learn.practice.question import Difficulty, Slip
@@ -122,13 +122,13 @@ class TransposedQuestion(OutputSizeQuestion):
             )
         yield self.swapped_axes()
 
-    def working(self) -> list[Step]:
+    def working(self) -> list[WorkedStep]:
         text = "Each input stamps a copy of the kernel on the output, one stride after the last."
         if self.plan.axes[0].before:
             text += " Padding crops both ends."
         if self.plan.axes[0].output_padding:
             text += " Output padding, a, adds to the far end."
-        return [Step(text), *self.formula_steps()]
+        return [WorkedStep(text), *self.formula_steps()]
 
     def figure(self, given: Answer, slip: str = "") -> Illustration:
         name, axis = self.wrong_axis(given)

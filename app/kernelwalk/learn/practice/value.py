@@ -13,8 +13,8 @@ from kernelwalk.learn.practice.display import (
     Fact,
     Illustration,
     Ink,
-    Step,
-    Table,
+    NumberGrid,
+    WorkedStep,
     signed,
 )
 from kernelwalk.learn.practice.layers import direct_axis, figure_fields
@@ -88,13 +88,17 @@ class ValueQuestion(WindowQuestion):
         return [*super().facts, Fact("bias", signed(self.bias))] if self.bias else super().facts
 
     @property
-    def tables(self) -> list[Table]:
+    def tables(self) -> list[NumberGrid]:
         tables = []
         for channel, (x, w) in enumerate(zip(self.x, self.w, strict=True), 1):
             which = f", channel {channel}" if len(self.x) > 1 else ""
             tables += [
-                Table(f"Input{which}", in_rows([*map(signed, x)], self.plan.input[1]), "input"),
-                Table(f"Kernel{which}", in_rows([*map(signed, w)], self.plan.kernel[1]), "kernel"),
+                NumberGrid(
+                    f"Input{which}", in_rows([*map(signed, x)], self.plan.input[1]), "input"
+                ),
+                NumberGrid(
+                    f"Kernel{which}", in_rows([*map(signed, w)], self.plan.kernel[1]), "kernel"
+                ),
             ]
         return tables
 
@@ -163,7 +167,7 @@ class ValueQuestion(WindowQuestion):
             "Multiply each cell by the weight that lies on it, and then add.",
         )
 
-    def working(self) -> list[Step]:
+    def working(self) -> list[WorkedStep]:
         steps, sums = [self.locating_step()], self._sums(self.cells())
         for channel, pairs in enumerate(self._pairs(self.cells())):
             terms: list[tuple[str, Ink]] = []
@@ -171,12 +175,14 @@ class ValueQuestion(WindowQuestion):
                 terms += [(" + ", ""), (str(cell), "input"), ("·", ""), (_factor(weight), "kernel")]
             lead = f"In channel {channel + 1}, multiply" if len(sums) > 1 else "Multiply"
             terms += [(" = ", ""), (signed(sums[channel]), "output")]
-            steps.append(Step(f"{lead} each cell by the weight on it, and add:", terms=terms[1:]))
+            steps.append(
+                WorkedStep(f"{lead} each cell by the weight on it, and add:", terms=terms[1:])
+            )
         if self.bias:
             total = " + ".join([signed(sums[0]), *map(_factor, [*sums[1:], self.bias])])
             text = "Add the channels and the bias:" if len(sums) > 1 else "Add the bias:"
             result = self.written(self.answer)
-            steps.append(Step(text, terms=[(f"{total} = ", ""), (result, "output")]))
+            steps.append(WorkedStep(text, terms=[(f"{total} = ", ""), (result, "output")]))
         return steps
 
     def figure(self, given: Answer, slip: str = "") -> Illustration:

@@ -5,7 +5,7 @@ from typing import Self
 
 from kernelwalk.core.notes import counted
 from kernelwalk.core.plan import Op, Plan, times
-from kernelwalk.learn.practice.display import Fact, Illustration, Step, signed
+from kernelwalk.learn.practice.display import Fact, Illustration, WorkedStep, signed
 from kernelwalk.learn.practice.layers import LayerQuestion, direct_axis, figure_fields
 from kernelwalk.learn.practice.question import Difficulty, Mistake, Slip
 from kernelwalk.learn.practice.reading import Answer, read_volume
@@ -43,10 +43,14 @@ def volume_figure(plan: Plan) -> dict[str, str]:
     return fields | {"bias": "true"} if plan.has_bias else fields
 
 
-def channel_step(plan: Plan) -> Step:
+def channel_step(plan: Plan) -> WorkedStep:
     if not plan.weighted:
-        return Step(f"A pool works on each channel by itself, so it keeps all {plan.in_channels}.")
-    return Step(f"Each filter makes one channel of the output, so there are {plan.out_channels}.")
+        return WorkedStep(
+            f"A pool works on each channel by itself, so it keeps all {plan.in_channels}."
+        )
+    return WorkedStep(
+        f"Each filter makes one channel of the output, so there are {plan.out_channels}."
+    )
 
 
 class ChannelsQuestion(LayerQuestion):
@@ -140,7 +144,7 @@ class VolumeQuestion(ChannelsQuestion):
             return "The channels are right. Check the height and the width."
         return super().remark(given)
 
-    def working(self) -> list[Step]:
+    def working(self) -> list[WorkedStep]:
         return [*self._size.formula_steps(), channel_step(self.plan)]
 
     def figure(self, given: Answer, slip: str = "") -> Illustration:

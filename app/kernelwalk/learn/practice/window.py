@@ -10,7 +10,7 @@ from kernelwalk.core.plan import Axis, Sizes
 from kernelwalk.core.windows import taps
 from kernelwalk.learn.practice.display import (
     Fact,
-    Step,
+    WorkedStep,
     signed,
 )
 from kernelwalk.learn.practice.layers import LayerQuestion
@@ -137,7 +137,7 @@ class WindowQuestion(LayerQuestion):
                 "Outputs count from 1 here, so that window belongs to a later output.",
             )
 
-    def locating_step(self) -> Step:
+    def locating_step(self) -> WorkedStep:
         names = ("cells",) if self.plan.rank == 1 else ("rows", "columns")
         covered = " and ".join(
             f"{name} {', '.join(signed(cell + 1) for cell in taps(self.plan, axis, at))}"
@@ -149,7 +149,7 @@ class WindowQuestion(LayerQuestion):
             if len(set(self.plan.input)) > 1:
                 text += f" down, or 1 to {self.plan.input[1]} across,"
             text += " is padding."
-        return Step(text)
+        return WorkedStep(text)
 
     def caption(self, slip: str) -> str:
         return _CAPTIONS.get(slip, f"The window of {self.name}.")
