@@ -132,9 +132,8 @@ class Network:
         table = table_of(self._report)
         if depth is None and not self._analysis.model.links:
             depth = table.depth_at_a_glance
-        return "\n".join(
-            [as_text(table, depth or None), *(f"- {n}" for n in table.facts + self.notes)]
-        )
+        remarks = (f"- {remark}" for remark in table.facts + self.notes)
+        return "\n".join([as_text(table, depth or None), *remarks])
 
     def open(self) -> Path:
         """Show the figure and the table in the browser, from a file of their own."""

@@ -72,11 +72,8 @@ class LazyTensors:
 
     def weight_flats(self, out_channel: int, flipped: bool) -> Ints:
         """The flat index in w for each [channel in the group, tap] of a filter."""
-        plan, channels, taps = (
-            self.plan,
-            self.plan.channels_read_by(out_channel),
-            prod(self.plan.kernel),
-        )
+        plan = self.plan
+        channels, taps = plan.channels_read_by(out_channel), prod(plan.kernel)
         if plan.transposed:
             slices = (
                 np.arange(channels.start, channels.stop, dtype=np.int64) * plan.w_shape[1]

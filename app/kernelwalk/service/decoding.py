@@ -65,7 +65,8 @@ def _page_fields(query: str, body: bytes | None) -> dict[str, Any]:
     for name, text in _pairs(query) if body is None else _json_object(body).items():
         name = as_name(name.removeprefix("amp;"))
         if isinstance(text, str):
-            fields[name] = f"{fields[name]},{text}" if name in _CHECKBOXES & fields.keys() else text
+            adds_up = name in _CHECKBOXES and name in fields
+            fields[name] = f"{fields[name]},{text}" if adds_up else text
     change = dict(_pairs(fields.pop("apply", "")))
     # A page shows a refused text again in its box, so its length is bounded here.
     for name, text in (*fields.items(), *change.items()):

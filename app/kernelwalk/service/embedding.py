@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
 from kernelwalk.core.errors import InputError
+from kernelwalk.core.plan import ceil_div
 from kernelwalk.figures.adjust import adjustable_fields
 from kernelwalk.figures.subjects import figure_model, parse_figure, scene_of
 from kernelwalk.figures.theme import CSS_VARIABLES
@@ -60,7 +61,7 @@ def share(request: PageRequest) -> Reply:
     if chosen:
         fields["adjust"] = ",".join(chosen)
     stage = min(round(scene.height * _WIDEST_FRAME / scene.width), _STAGE_HEIGHT)
-    height = stage + _BAR_HEIGHT + _CONTROL_HEIGHT * len(chosen[::2])
+    height = stage + _BAR_HEIGHT + _CONTROL_HEIGHT * ceil_div(len(chosen), 2)  # two to a row
     snippets = _snippets(home, fields, scene.description, height)
     private = False
     with suppress(ValueError):

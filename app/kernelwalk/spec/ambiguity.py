@@ -45,15 +45,16 @@ class Ambiguity(NamedTuple):
     other: Reading
 
 
+def _is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
 def _given(fields: RawFields) -> dict[str, Any]:
-    blank = (
-        name for name, v in fields.items() if v is None or (isinstance(v, str) and not v.strip())
-    )
-    return {as_name(name): fields[name] for name in fields.keys() - set(blank)}
+    return {as_name(name): value for name, value in fields.items() if not _is_blank(value)}
 
 
 def _sizes(fields: RawFields, name: str) -> Sizes:
-    """None where the field is absent or faulty, which its own parser reports."""
+    """Empty where the field is absent or faulty, which its own parser reports."""
     with suppress(InputError):
         if name in fields:
             return parse_sizes(fields[name], name, 0)
@@ -68,11 +69,10 @@ def channels_reading(shape: Any) -> dict[str, str] | None:
     first, middle, last = sizes
     if middle in (first, last):
         channels_first = first != middle
+    elif (first in PICTURE_CHANNELS) != (last in PICTURE_CHANNELS):
+        channels_first = first in PICTURE_CHANNELS
     else:
-        channels_first = (first not in PICTURE_CHANNELS, first) < (
-            last not in PICTURE_CHANNELS,
-            last,
-        )
+        channels_first = first < last
     channels, axes = (first, sizes[1:]) if channels_first else (last, sizes[:2])
     return {"input": sizes_text(axes, collapse=False), "in_channels": str(channels)}
 

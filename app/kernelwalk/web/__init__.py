@@ -1,1 +1,1 @@
-"""Routes and pages."""
+"""HTTP in front of the service: decoding, headers, the cache and scheduling."""

@@ -60,11 +60,8 @@ class HeadersMiddleware:
             elif "/static/" not in path:
                 app = Response(_OUTDATED.body, _OUTDATED.status, media_type=_OUTDATED.media_type)
         cacheable = is_cacheable(scope)
-        tag = (
-            blake2b(path.encode() + b"?" + query, digest_size=10, key=self.build)
-            .hexdigest()
-            .encode()
-        )
+        digest = blake2b(path.encode() + b"?" + query, digest_size=10, key=self.build)
+        tag = digest.hexdigest().encode()
         if scope["method"] == "HEAD":
             scope = {**scope, "method": "GET"}  # the server drops the body
         for name, value in scope["headers"]:

@@ -87,9 +87,8 @@ def _read(text: str, places: Places, advice: str, one_for_all: bool = False) -> 
     tokens, labels = _tokens(text, places) or [], _labels(text, places)
     numbers = [token for token in tokens if isinstance(token, Fraction)]
     order = [_place_of(label, places) for label in labels]
-    in_order = not labels or (
-        order == [len(places) - 1] and tokens[-1] == labels[0]
-    )  # 7 × 7, 16 channels
+    # Only the last number may have a label of its own, as in 7 × 7, 16 channels.
+    in_order = not labels or (order == [len(places) - 1] and tokens[-1] == labels[0])
     paired = len(labels) == len(numbers) and labels in (tokens[::2], tokens[1::2])
     if not numbers or not (in_order or paired):
         raise UnreadableAnswerError(f"{quoted(text)} cannot be read. {advice}")

@@ -151,16 +151,16 @@ def _room_for_x(fields: Fields) -> Fields:
     own = LayerState(fields).own_input()
     if own is None or plan_of(fields, "x", "input", "in_channels"):
         return {}
-    if own.x_shape[::2] == (1, 1) and own.rank == 2:  # a spreadsheet's column is a signal
+    if own.in_channels == 1 and own.input[1:] == (1,):  # a spreadsheet's column is a signal
         return _with_rank(LayerState(fields), 1) | {"input": str(own.input[0]), "in_channels": ""}
     return {name: explicit_fields(own).get(name, "") for name in ("input", "in_channels")}
 
 
 def _room_for_w(fields: Fields) -> Fields:
     """As few sizes as possible give way. The probe's padding keeps the kernel's size out of it."""
-    sizes = ["kernel", "out_channels", "groups"] + (
-        [] if is_own(fields.get("x")) else ["in_channels"]
-    )
+    sizes = ["kernel", "out_channels", "groups"]
+    if not is_own(fields.get("x")):
+        sizes.append("in_channels")
     probe = LayerState(fields).drawn | {"w": fields["w"], "padding": "same"}
     names = ("op", "input", "x", "w", "padding", "in_channels", *sizes)
     for count in range(len(sizes) + 1):
