@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -127,3 +128,10 @@ def test_batch_faults_name_their_line(tmp_path, text, message):
     (tmp_path / "a.csv").write_text(text)
     with pytest.raises(InputError, match=message):
         read_batch(tmp_path / "a.csv", tmp_path, {})
+
+
+def test_a_file_in_the_home_folder(run, tmp_path):
+    (home := tmp_path / "home").mkdir()
+    (home / "x.txt").write_text("1 2 3 4")
+    env = os.environ | {"HOME": str(home), "USERPROFILE": str(home)}
+    assert run("shape --x @~/x.txt --kernel 2", env=env).stdout.startswith("4 → 3")

@@ -58,7 +58,9 @@ def given(options: dict[str, Any], is_network: bool = False) -> dict[str, Any]:
     # Sizes first, since they settle how an array is read. A network fits a picture by itself.
     for name in sorted(files, key=lambda name: name in ARRAY_FIELDS):
         path, called = fields[name][1:], _file_of(fields[name])
-        with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
+        # A shell leaves the ~ of @~/photo.png as it is.
+        place = Path(path).expanduser() if path.startswith(("~/", "~\\")) else Path(path)
+        with nullcontext(sys.stdin.buffer) if path == "-" else place.open("rb") as file:
             data = file.read(limits.FILE.most + 1)
         found = read_file(name, called, data, {} if is_network else fields)
         if found.note:
