@@ -135,3 +135,13 @@ def test_a_file_in_the_home_folder(run, tmp_path):
     (home / "x.txt").write_text("1 2 3 4")
     env = os.environ | {"HOME": str(home), "USERPROFILE": str(home)}
     assert run("shape --x @~/x.txt --kernel 2", env=env).stdout.startswith("4 → 3")
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [("a.svg/b.svg\na.svg", "line 3: “a.svg” is a folder"), ("a.svg\na.svg/b.svg", "not a folder")],
+)
+def test_a_batch_may_not_use_one_name_for_a_file_and_a_folder(tmp_path, names, message):
+    (batch := tmp_path / "list.csv").write_text(f"file\n{names}\n")
+    with pytest.raises(InputError, match=message):
+        read_batch(batch, tmp_path, {"input": "3", "kernel": "2"})

@@ -64,8 +64,9 @@ def _json_rows(text: str) -> Iterator[BatchRow]:
         yield f"figure {number}", {as_name(name): value for name, value in fields.items()}
 
 
-def _check_writable(file: Path, figures: dict[Path, BatchFigure]) -> None:
-    if file.is_dir() or any(file in other.parents for other in figures):
+def _check_writable(file: Path, figures: dict[Path, BatchFigure], folders: set[Path]) -> None:
+    """`figures` and `folders` are those that the batch makes."""
+    if file.is_dir() or file in folders:
         raise InputError("file", f"{quoted(file.name)} is a folder.")
     for folder in file.parents:
         if folder in figures or folder.is_file():
@@ -83,6 +84,7 @@ def read_batch(batch: Path, folder: Path, defaults: dict[str, Any]) -> list[Batc
     except (ValueError, RecursionError, csv.Error) as error:
         raise InputError("file", f"{batch.name}: {error}") from None
     figures: dict[Path, BatchFigure] = {}
+    folders: set[Path] = set()
     for place, fields in rows:
         try:
             name = fields.pop("file", None)
@@ -96,7 +98,8 @@ def read_batch(batch: Path, folder: Path, defaults: dict[str, Any]) -> list[Batc
             spec = parse_figure(with_local_model(defaults | fields))
             listed = figures[file.resolve()] = BatchFigure(place, file, format_of(file), spec)
             check_export(spec, listed.format)
-            _check_writable(file.resolve(), figures)
+            _check_writable(file.resolve(), figures, folders)
+            folders.update(file.resolve().parents)
         except InputError as error:
             raise InputError(error.where, f"{batch.name}, {place}: {error.message}") from None
     if not figures:
