@@ -80,7 +80,14 @@ def test_the_embed_dialog_offers_only_controls_that_work(fields, offered):
 
 
 @pytest.mark.parametrize(
-    ("home", "warned"), [("http://localhost:8000/", 1), ("https://kw.example/", 0)]
+    ("home", "warned"),
+    [
+        ("http://localhost:8000/", 1),
+        ("http://172.16.0.5/", 1),
+        ("http://[fd00::1]/", 1),
+        ("http://172.32.0.5/", 0),
+        ("https://kw.example/", 0),
+    ],
 )
 def test_the_embed_dialog_says_when_readers_cannot_reach_the_server(home, warned):
     assert Reader("explorer").ask("share", home=home).body.count(b"cannot reach") == warned

@@ -1,7 +1,7 @@
 """A figure on someone else's page: the Embed dialog, the page for an iframe, and oEmbed."""
 
 import re
-from contextlib import suppress
+from ipaddress import ip_address
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -30,7 +30,17 @@ CHOICES = ("adjust", "embed_theme")
 _WIDEST_FRAME, _STAGE_HEIGHT, _BAR_HEIGHT, _CONTROL_HEIGHT = 840, 480, 130, 36
 _LONGEST_IMAGE_ADDRESS = 7500
 """Proxies allow a request's first line 8 KB."""
-_PRIVATE_HOST = re.compile(r"localhost|.*\.local(host)?|::1|0\.0\.0\.0|(127|10|192\.168)\.[\d.]+")
+_PRIVATE_NAME = re.compile(r"localhost|.*\.local(host)?")
+
+
+def _is_private(home: str) -> bool:
+    """Whether readers on another network cannot reach this address."""
+    host = ""
+    try:
+        host = urlsplit(home).hostname or ""
+        return not ip_address(host).is_global
+    except ValueError:  # a name, or no address at all
+        return bool(_PRIVATE_NAME.fullmatch(host))
 
 
 def _snippets(home: str, fields: Fields, description: str, height: int) -> Fields:
@@ -63,13 +73,10 @@ def share(request: PageRequest) -> Reply:
     stage = min(round(scene.height * _WIDEST_FRAME / scene.width), _STAGE_HEIGHT)
     height = stage + _BAR_HEIGHT + _CONTROL_HEIGHT * ceil_div(len(chosen), 2)  # two to a row
     snippets = _snippets(home, fields, scene.description, height)
-    private = False
-    with suppress(ValueError):
-        private = bool(_PRIVATE_HOST.fullmatch(urlsplit(home).hostname or ""))
     regions = {
         "embed-adjust": render("snippets/adjust.html", offered=offered, chosen=chosen),
         "embed-snippets": render(
-            "snippets/list.html", snippets=snippets, private=private, home=home
+            "snippets/list.html", snippets=snippets, private=_is_private(home), home=home
         ),
     }
     return json_reply({"regions": regions, "fields": fields})
