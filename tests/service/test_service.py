@@ -108,3 +108,8 @@ def test_a_chosen_channel_waits_while_the_layer_has_fewer():
     assert reader.scene
     reader.apply({"in_channels": "64"})
     assert reader.scene == before
+
+
+def test_a_power_of_ten_in_latex_has_no_leading_zero():
+    reply = handle("api/v1/matrix.tex", {"input": "2", "w": "2e-7 3e20"})
+    assert rb"2 \cdot 10^{-7} & 3 \cdot 10^{20}" in reply.body

@@ -52,5 +52,5 @@ def matrix_text(spec: MatrixTextSpec, notation: Notation) -> str:
         return "C = np.array([\n" + re.sub(r"\b(inf|nan)\b", r"np.\1", rows) + "])\n"
     # An array, since amsmath's matrices stop at ten columns.
     body = " \\\\\n".join(" & ".join(row) for row in cells).replace("inf", r"\infty")
-    body = re.sub(r"e\+?(-?\d+)", r" \\cdot 10^{\1}", re.sub(r"w(\d+)", r"w_{\1}", body))
+    body = re.sub(r"e\+?(-?)0*(\d+)", r" \\cdot 10^{\1\2}", re.sub(r"w(\d+)", r"w_{\1}", body))
     return f"\\left(\\begin{{array}}{{*{{{len(cells[0])}}}{{c}}}}\n{body}\n\\end{{array}}\\right)\n"
