@@ -89,8 +89,8 @@ class LayerSpec(Spec):
         "Apply this framework's defaults, meanings and refusals."
     )
     x: Values | None = described(
-        "The input, [in_channels][…], as lists or pasted text such as 1,2;3,4; or sample, count "
-        "or ones. Default: small fixed integers."
+        "The input, [in_channels][…], as lists or pasted text such as 1,2;3,4; or sample, edge, "
+        "count or ones. Default: small fixed integers."
     )
     w: Values | None = described(
         "The weights, [out_channels][in_channels/groups][…] or, when transposed, "
