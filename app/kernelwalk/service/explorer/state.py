@@ -18,7 +18,7 @@ from kernelwalk.spec.resolve import resolve
 from kernelwalk.spec.sizes import parse_sizes
 from kernelwalk.spec.tensors import lazy_tensors
 
-OPENING: Fields = {"input": "5x5", "kernel": "3", "x": "edge", "w": "sobel"}
+OPENING: Fields = {"input": "5x5", "kernel": "3", "x": "edge", "w": "sobel", "shading": "tint"}
 STORED_DEFAULT: Fields = {"input": "6x6", "kernel": "3", "stride": "2", "padding": "1"}
 """What a link means that says how to look but gives no sizes."""
 _PAGE_ONLY = {
