@@ -1,5 +1,5 @@
 // What the network page adds: opening files, and a focus that follows the open layer as rows move.
-import { session } from "./modules/figure-page.js";
+import { figure, session } from "./modules/figure-page.js";
 import { form } from "./modules/form.js";
 import { modelField } from "./modules/onnx.js";
 import { digitPad } from "./modules/pad.js";
@@ -45,12 +45,21 @@ async function usePicture(file) {
   else if (file) say(`${file.name} is not a picture that this browser can read.`);
 }
 
+/** @param {number} line from 1 */
+function selectLine(line) {
+  const box = /** @type {HTMLTextAreaElement} */ (document.getElementById("paste"));
+  const lines = box.value.split("\n");
+  const start = lines.slice(0, line - 1).reduce((sum, text) => sum + text.length + 1, 0);
+  box.closest("details")?.setAttribute("open", "");
+  box.focus();
+  box.setSelectionRange(start, start + (lines[line - 1] ?? "").length);
+  box.scrollTop = (box.scrollHeight * (line - 3)) / lines.length;
+}
+
 async function sendWeights() {
   if (modelFile?.name !== session.fields.file_name) say("Open the file again first.");
-  else if (modelFile.size > LARGEST_WITH_WEIGHTS) {
-    const command = `kernelwalk figure --model ${modelFile.name} --view maps -o maps.png`;
-    say(`The page takes the weights of files up to 700 kB. For this one, run: ${command}`);
-  } else session.apply({ weighted_model: await modelField(modelFile, true) });
+  else if (modelFile.size > LARGEST_WITH_WEIGHTS) say(`${modelFile.name} is larger than 700 kB.`);
+  else session.apply({ weighted_model: await modelField(modelFile, true) });
 }
 
 const showDrawing = digitPad(/** @type {HTMLElement} */ (form.querySelector(".pad")), (fields) =>
@@ -59,10 +68,17 @@ const showDrawing = digitPad(/** @type {HTMLElement} */ (form.querySelector(".pa
 const followDrawing = () =>
   showDrawing(/** @type {Fields} */ ({ ...document.getElementById("toolbar")?.dataset }));
 form.addEventListener("settled", followDrawing);
+// On a phone the scores are out of sight while one draws. The description ends with the answer.
+figure.addEventListener("kernelwalk-ready", () => {
+  const answer = figure.scene?.description.match(/The highest.*/)?.[0] ?? "";
+  document.getElementById("reading")?.replaceChildren(answer);
+});
 followDrawing();
 
 form.addEventListener("click", ({ target }) => {
-  if (/** @type {HTMLElement} */ (target).id === "send-weights") sendWeights();
+  const { id, dataset } = /** @type {HTMLElement} */ (target);
+  if (id === "send-weights") sendWeights();
+  if (dataset.line) selectLine(Number(dataset.line));
 });
 form.addEventListener("change", ({ target }) => {
   const input = /** @type {HTMLInputElement} */ (target);

@@ -146,7 +146,7 @@ export function startSession(page) {
       if (action.opens) unsent.clear();
       regions = update.regions;
       refresh(session);
-      if (update.refusal) say(update.refusal);
+      if (action.apply) say(update.refusal ?? "");
       page.show?.(update, action, source);
     },
   });

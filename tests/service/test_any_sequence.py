@@ -119,6 +119,8 @@ class UsingTheExplorer(UsingAFigure):
         before = self.reader.state
         action()
         sized = {"input", "kernel", "in_channels", "out_channels", "groups", "typed_input"}
+        if {"x": "edge", "w": "sobel"}.items() <= before.items():  # nobody typed these
+            sized |= {"x", "w", "shading"}
         for name in (
             before.keys() - sized - {"view", "output_size", "other_output_size", *may_change}
         ):

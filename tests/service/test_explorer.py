@@ -184,3 +184,8 @@ def test_a_file_of_numbers_becomes_the_input(name, data, shape):
     change = {"file": b64encode(data).decode(), "file_name": name}
     page = Explorer.changed({"input": "9x9", "kernel": "2"}, change)
     assert (page.plan.input, page.spec.x.shape) == (shape, shape)
+
+
+def test_the_opening_values_stay_for_its_sizes_and_go_for_another_kind_of_layer():
+    assert after("", "kernel=2").fields["w"] == "sobel"
+    assert not after("", "input=32x32x3").fields.keys() & {"x", "w", "shading"}

@@ -56,10 +56,11 @@ def test_one_click_mends_the_users_own_code():
     assert "do not fit" not in reader.html.text
 
 
-def test_code_gets_an_input_that_fits_and_keeps_the_users_while_it_is_edited():
+def test_code_gets_the_input_on_the_page_and_keeps_the_users_while_it_is_edited():
     reader = Reader("network")
     reader.apply({"paste": CODE})
-    assert reader.state["input"] in ("12x12", "13x13")  # the sizes that pool to 5 × 5
+    assert reader.state["input"] == "32x32"
+    assert "do not fit" in reader.html.text
     reader.apply({"input": "28x28"})
     reader.apply({"paste": CODE.replace("120", "10")})
     assert reader.state["input"] == "28x28"

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Plan, Sizes
-from kernelwalk.service.explorer.state import LayerState, is_own, op_of, plan_of
+from kernelwalk.service.explorer.state import OPENING, LayerState, is_own, op_of, plan_of
 from kernelwalk.service.links import Fields, query_of
 from kernelwalk.spec.ambiguity import ambiguity, channels_reading
 from kernelwalk.spec.arrays import ARRAY_FIELDS, as_array, compact_text
@@ -215,6 +215,15 @@ def can_restore(state: LayerState, name: str) -> bool:
     return name not in LayerState(applied(state, {"restore": name})).set_aside
 
 
+def _without_opening_values(fields: Fields, action: Fields) -> Fields:
+    """They suit the first layer alone: any other's sums would be mostly zeros."""
+    values = {name: OPENING[name] for name in ("x", "w", "shading")}
+    kind = {"op", "rank", "twin", "in_channels", "out_channels", "groups"}
+    if action.keys() & kind and values.items() <= fields.items():
+        return fields | dict.fromkeys(values, "")
+    return fields
+
+
 def applied(before: LayerState, action: Fields) -> Fields:
     """The fields after an action, which holds fields or names one of the functions above."""
     fields = dict(before.fields)
@@ -242,4 +251,4 @@ def applied(before: LayerState, action: Fields) -> Fields:
             fields |= _with_values(fields, name)
     if "input" in action and (doubt := ambiguity(fields)) and doubt.field == "input":
         fields["in_channels"] = "1"  # the switch says 3-D, so it is a volume
-    return fields
+    return _without_opening_values(fields, action)

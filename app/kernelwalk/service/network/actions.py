@@ -69,15 +69,12 @@ def _with_layers(state: NetworkState, text: str) -> Fields:
 
 
 def _sized(state: NetworkState, definition: Fields) -> Fields:
-    """A model that gives no input size gets the one on the page, or the nearest that fits it."""
+    """A model that gives no input size gets the one on the page. Another might hide its fault."""
     error = read(definition).error
     if "input" in definition or not error or error.where != ("input",) or not error.fix:
         return definition
     sizes, usual = state.network.input if state.network else (), error.fix["input"]
     size = sizes_text(sizes, collapse=False) if len(sizes) == usual.count("x") + 1 else usual
-    network = read(definition | {"input": size}).network
-    if network and network.problem and network.problem.inputs:
-        size = sizes_text(network.problem.inputs[0], collapse=False)
     return definition | {"input": size}
 
 
