@@ -1,1 +1,1 @@
-"""HTTP in front of the service: decoding, headers, the cache and scheduling."""
+"""HTTP in front of the service: uploads, headers, the cache and scheduling."""

@@ -39,7 +39,7 @@ OPENING: Fields = {
 }
 
 
-class Reading(NamedTuple):
+class NetworkReading(NamedTuple):
     spec: NetworkSpec | None = None
     network: Analysis | None = None
     links: list[Link] | None = None
@@ -48,7 +48,7 @@ class Reading(NamedTuple):
 
 
 @lru_cache(maxsize=8)  # the player asks about one network again for each batch of overlays
-def _read(definition: tuple[tuple[str, str], ...]) -> Reading:
+def _read(definition: tuple[tuple[str, str], ...]) -> NetworkReading:
     spec, links = None, None
     try:
         spec = NetworkSpec.parse(dict(definition))
@@ -56,15 +56,15 @@ def _read(definition: tuple[tuple[str, str], ...]) -> Reading:
             links = linked(listed)
         network = analyse(spec)
     except InputError as error:
-        return Reading(spec, None, links, error.with_traceback(None))
-    return Reading(spec, network, None if spec.model else links or links_of(network))
+        return NetworkReading(spec, None, links, error.with_traceback(None))
+    return NetworkReading(spec, network, None if spec.model else links or links_of(network))
 
 
 def definition_of(fields: Fields) -> Fields:
     return {name: text for name, text in fields.items() if name in NetworkSpec.known}
 
 
-def read(fields: Fields) -> Reading:
+def read(fields: Fields) -> NetworkReading:
     return _read(tuple(sorted(definition_of(fields).items())))
 
 
@@ -110,7 +110,7 @@ class NetworkState(Page):
 
     def _figure_spec(self, given: NetworkSpec, network: Analysis) -> NetworkFigureSpec:
         """A way of looking that does not suit this network gives way to the default."""
-        parsed = {name: getattr(given, name) for name in given.model_fields_set}
+        parsed = given.given_fields()
         while True:
             look = {name: text for name, text in self.fields.items() if name in LOOK}
             try:
