@@ -39,6 +39,7 @@ def pasted(source, **fields):
         "n = len('-'.join(d.values())) + d.get(9, 3) + (5 in d)",
         "n = len(f'{3:03d}{1.5!r}' + '{}_{x}'.format(10, x=[1, 'a']) + '%s %d' % ((1,), 2))",
         "try:\n    n = {}['a']\nexcept (KeyError, ValueError):\n    n = 3\nfinally:\n    n += 1",
+        "n = 1\ntry:\n    try: {}['a']\n    finally: n = 5\nexcept KeyError:\n    n += 1",
         "class A:\n    k = 2\n    def f(self): return self.k\nclass B(A):\n    def f(self): "
         "return 3 * super().f()\nclass C(A):\n    def f(self): return 1 + super().f()\n"
         "class D(B, C):\n    k = 5\nn = D().f()",
@@ -98,6 +99,13 @@ def test_what_has_no_bearing_on_the_model_is_passed_over(rest):
         ("def width():\n    if small: return 2\n    return 4\nnet = Net(width())", 2),
         ("w = 4\nwhile busy():\n    w += 1\nnet = Net(w)", 2),
         ("w = 4\nfor n in range(3):\n    if stop: break\n    w += 1\nnet = Net(w)", 3),
+        ("s = [4]\ns.append(1) if deep else None\nnet = Net(len(s))", 2),
+        ("s = [4]\ndeep and s.append(1)\nnet = Net(len(s))", 2),
+        ("s = [4]\n[s.append(n) for n in more]\nnet = Net(len(s))", 2),
+        ("s = [4]\n{n: s.pop() for n in (1, 2) if deep}\nnet = Net(len(s))", 2),
+        ("s = [4]\ns.insert(*more)\nnet = Net(len(s))", 2),
+        ("s = [4]\ndef f():\n    match k:\n        case 1: s.pop()\nf()\nnet = Net(len(s))", 3),
+        ("s = iter([2, 4])\nif skip: next(s)\nnet = Net(next(s))", 2),
         ("net = torchvision.models.resnet18()\nnet.fc = Net()", 1),
         ("net = Net()\nnet.b = nn.Conv1d(4, 2, 1, strides=2)", 2),
     ],

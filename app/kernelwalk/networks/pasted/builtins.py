@@ -25,6 +25,7 @@ from kernelwalk.networks.pasted.values import (
     ScriptError,
     Super,
     Unbound,
+    changing,
     sized,
     spend,
     weigh,
@@ -116,9 +117,9 @@ def _getattr(owner: Any, name: str, default: Any = MISSING) -> Any:
     return get(owner, name) if default is MISSING or has(owner, name) else default
 
 
-def _extreme(index: int) -> Any:
+def _extreme(is_largest: bool) -> Any:
     def extreme(*values: Any, key: Any = None, default: Any = MISSING) -> Any:
-        found = ordered(values[0] if len(values) == 1 else values, key, reverse=index)
+        found = ordered(values[0] if len(values) == 1 else values, key, reverse=is_largest)
         return default if not found and default is not MISSING else found[0]
 
     return extreme
@@ -148,9 +149,12 @@ def _abs(value: Any) -> Any:
 
 def _next(items: Any, default: Any = MISSING) -> Any:
     known(items)
+    if not isinstance(items, list):
+        raise TypeError(f"{kind_of(items)} is no iterator")
     if not items and default is MISSING:
         raise ScriptError("StopIteration", "There is no next item.")
-    return list.pop(items, 0) if items else default
+    changing(items)
+    return items.pop(0) if items else default
 
 
 def _super(after: Class, instance: Instance) -> Super:
@@ -192,8 +196,8 @@ BUILTINS: dict[str, Any] = {
     "iter": items_of,
     "len": _len,
     "map": lambda function, *sequences: [call(function, *items) for items in _zip(*sequences)],
-    "max": _extreme(1),
-    "min": _extreme(0),
+    "max": _extreme(is_largest=True),
+    "min": _extreme(is_largest=False),
     "next": _next,
     "pow": lambda a, b: binary(ast.Pow, a, b),
     "print": nothing,

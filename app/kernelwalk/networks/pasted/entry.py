@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from typing import Any
 
 from kernelwalk.core.errors import InputError
+from kernelwalk.networks.pasted.expressions import walked
 from kernelwalk.networks.pasted.functions import PastedFunction
 from kernelwalk.networks.pasted.objects import call, kind_of
 from kernelwalk.networks.pasted.operators import known
 from kernelwalk.networks.pasted.program import Program
-from kernelwalk.networks.pasted.statements import dotted, walked
+from kernelwalk.networks.pasted.statements import dotted
 from kernelwalk.networks.pasted.text import tree_of
 from kernelwalk.networks.pasted.values import (
     Class,

@@ -5,10 +5,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from kernelwalk.networks.graph import MisfitError
 from kernelwalk.networks.pasted import operators
 from kernelwalk.networks.pasted.methods import dictionary
 from kernelwalk.networks.pasted.objects import (
     PYTHONS_ERRORS,
+    abandon,
     call,
     get,
     is_true,
@@ -19,6 +21,7 @@ from kernelwalk.networks.pasted.objects import (
     store,
 )
 from kernelwalk.networks.pasted.values import (
+    Bound,
     BudgetError,
     Class,
     Run,
@@ -81,6 +84,24 @@ class Expressions:
 
     def _not_followed(self, node: ast.AST, _: Frame) -> Any:
         raise ScriptError("", f"Kernelwalk does not follow Python's {type(node).__name__}.")
+
+    def _doubt(self, node: ast.stmt | ast.expr, unknown: Unknown) -> Unknown:
+        if unknown.why.startswith("what this"):
+            return unknown
+        source = f" (line {unknown.line})" if unknown.line != node.lineno else ""
+        return Unknown(f"what this does cannot be told, as {unknown.why}{source}", node.lineno)
+
+    def _in_doubt(self, node: ast.expr, frame: Frame, unknown: Unknown) -> Any:
+        """An expression that may or may not be reached. What it changes becomes unknown."""
+        run, outer, made = self.run, self.run.doubt, len(self.run.instances)
+        run.doubt = self._doubt(node, unknown)
+        try:
+            return self.value(node, frame)
+        except (ScriptError, MisfitError):
+            return unknown
+        finally:
+            run.doubt = outer
+            del run.instances[made:]  # a layer that may never be made is no candidate for the model
 
     def _Constant(self, node: ast.Constant, _: Frame) -> Any:
         if isinstance(node.value, bytes | complex):
@@ -153,16 +174,19 @@ class Expressions:
     def _BoolOp(self, node: ast.BoolOp, frame: Frame) -> Any:
         settles, unknown, result = isinstance(node.op, ast.Or), None, None
         for part in node.values:
-            result = self.value(part, frame)
+            if unknown is not None:
+                result = self._in_doubt(part, frame, unknown)
+            else:
+                result = self.value(part, frame)
+                if part is node.values[-1]:
+                    return result
             try:
-                if (unknown is not None or part is not node.values[-1]) and is_true(
-                    result
-                ) == settles:
+                if is_true(result) == settles:
                     # `unknown and False` is false either way. `unknown or 3` may not be 3.
                     return result if unknown is None or not settles else unknown
             except UnknownError as error:
                 unknown = error.unknown
-        return result if unknown is None else unknown
+        return unknown
 
     def _Compare(self, node: ast.Compare, frame: Frame) -> Any:
         left, result = self.value(node.left, frame), True
@@ -174,9 +198,13 @@ class Expressions:
         return result
 
     def _IfExp(self, node: ast.IfExp, frame: Frame) -> Any:
-        return self.value(
-            node.body if is_true(self.value(node.test, frame)) else node.orelse, frame
-        )
+        try:
+            chosen = node.body if is_true(self.value(node.test, frame)) else node.orelse
+        except UnknownError as error:
+            for branch in (node.body, node.orelse):
+                self._in_doubt(branch, frame, error.unknown)
+            raise
+        return self.value(chosen, frame)
 
     def _NamedExpr(self, node: ast.NamedExpr, frame: Frame) -> Any:
         self.assign(node.target, value := self.value(node.value, frame), frame)
@@ -195,9 +223,9 @@ class Expressions:
         spec = operators.text_of(self.value(node.format_spec, frame)) if node.format_spec else ""
         return operators.formatted(value, spec)
 
-    def _rounds(self, loops: list[ast.comprehension], frame: Frame) -> Iterator[Frame]:
+    def _rounds(self, loops: list[ast.comprehension], frame: Frame) -> Iterator[None]:
         if not loops:
-            yield frame
+            yield
             return
         loop = loops[0]
         for item in items_of(self.value(loop.iter, frame)):
@@ -205,9 +233,18 @@ class Expressions:
             if all(is_true(self.value(test, frame)) for test in loop.ifs):
                 yield from self._rounds(loops[1:], frame)
 
+    def _collected(self, item: ast.expr, loops: list[ast.comprehension], outer: Frame) -> Any:
+        frame = Frame({}, outer)
+        try:
+            return sized([self.value(item, frame) for _ in self._rounds(loops, frame)])
+        except UnknownError as error:
+            targets = (name for loop in loops for name in names_set_by(loop.target))
+            frame.names = dict.fromkeys(targets, error.unknown) | frame.names
+            self._in_doubt(item, frame, error.unknown)
+            raise
+
     def _ListComp(self, node: ast.ListComp | ast.SetComp, frame: Frame) -> Any:
-        rounds = self._rounds(node.generators, Frame({}, frame))
-        return sized([self.value(node.elt, inner) for inner in rounds])
+        return self._collected(node.elt, node.generators, frame)
 
     _GeneratorExp = _ListComp
 
@@ -216,8 +253,8 @@ class Expressions:
         return set(items)
 
     def _DictComp(self, node: ast.DictComp, frame: Frame) -> dict[Any, Any]:
-        rounds = self._rounds(node.generators, Frame({}, frame))
-        return dictionary([(self.value(node.key, f), self.value(node.value, f)) for f in rounds])
+        pair = ast.copy_location(ast.Tuple([node.key, node.value]), node)
+        return dictionary(self._collected(pair, node.generators, frame))
 
     def _Yield(self, node: ast.Yield | ast.YieldFrom, frame: Frame) -> None:
         """A generator runs to its end at once, and gives a list."""
@@ -233,6 +270,8 @@ class Expressions:
         try:
             args, kwargs = self._arguments(node, frame)
         except UnknownError as error:
+            if isinstance(function, Bound):
+                abandon(function.function, function.args, error.unknown)
             args, kwargs, function = [], {}, error.unknown
         if isinstance(node.func, ast.Name) and node.func.id == "super" and not node.args:
             args = [*next((f.method_of for f in frame.outwards() if f.method_of), ())]
@@ -313,3 +352,14 @@ def _unpacked(targets: list[ast.expr], value: Any) -> list[Any]:
         message = f"There are {len(items):,} values to unpack into {len(targets)} names."
         raise ScriptError("ValueError", message, is_check=True)
     return items
+
+
+def walked(node: ast.AST) -> Iterator[ast.AST]:
+    for inner in ast.walk(node):
+        spend(1)
+        yield inner
+
+
+def names_set_by(code: ast.AST) -> set[str]:
+    names = (node for node in walked(code) if isinstance(node, ast.Name))
+    return {name.id for name in names if isinstance(name.ctx, ast.Store)}

@@ -130,7 +130,8 @@ def put(owner: Any, name: str, value: Any) -> None:
     elif isinstance(owner, Class) and owner.is_pasted:
         store(owner.members, name, value)
     elif isinstance(owner, Unknown):
-        run.lost += [(owner, value)] if isinstance(value, Instance) else []
+        if isinstance(value, Instance):
+            run.lost.append((owner, value))
     elif isinstance(owner, Class) or (isinstance(owner, Namespace) and name in owner.members):
         # The stand-ins are shared by all requests.
         message = f"This changes {owner.name} itself, which is not followed. Write a subclass."
@@ -186,9 +187,14 @@ def _call_stand_in(function: Any, args: tuple[Any, ...], kwargs: dict[str, Any])
         if found is None:
             raise _as_script_error(error, args) from None
         unknown = found
-    if isinstance(function, FunctionType) and getattr(function, "changes_first", False):
-        spoil(args[0], unknown)
+    abandon(function, args, unknown)
     return unknown
+
+
+def abandon(function: Any, args: tuple[Any, ...], why: Unknown) -> None:
+    """A call cannot be made. What it was to change is no longer known."""
+    if args and isinstance(function, FunctionType) and getattr(function, "changes_first", False):
+        spoil(args[0], why)
 
 
 def changes_first(function: Any) -> Any:

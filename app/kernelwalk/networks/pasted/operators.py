@@ -108,9 +108,8 @@ def unary(kind: type[ast.AST], value: Any) -> Any:
 def compare(kind: type[ast.AST], a: Any, b: Any) -> Any:
     known(a, b)
     if kind in (ast.Is, ast.IsNot):
-        same = a is b or (
-            isinstance(a, int | str) and type(a) is not bool is not type(b) and a == b
-        )
+        by_value = isinstance(a, int | str) and bool not in (type(a), type(b))
+        same = a is b or (by_value and a == b)
         return same == (kind is ast.Is)
     if kind in (ast.In, ast.NotIn):
         return _contains(b, a) == (kind is ast.In)
@@ -118,7 +117,7 @@ def compare(kind: type[ast.AST], a: Any, b: Any) -> Any:
     for own, other in ((a, b), (b, a)):
         if other is not None and (method := special(own, f"__{name}__")):
             return call(method, other)
-    if isinstance(a, _PLAIN[2:]):
+    if isinstance(a, str | list | tuple | dict | set):
         weigh((a, b))
     return function(a, b)
 

@@ -10,10 +10,11 @@ from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
 from kernelwalk.networks.graph import Graph, MisfitError, current_graph, misfit, recording
 from kernelwalk.networks.pasted.builtins import BUILTINS
+from kernelwalk.networks.pasted.expressions import names_set_by, walked
 from kernelwalk.networks.pasted.library import Library
 from kernelwalk.networks.pasted.objects import PYTHONS_ERRORS
 from kernelwalk.networks.pasted.packages import PACKAGES, PLAIN_OBJECT
-from kernelwalk.networks.pasted.statements import Statements, dotted, names_set_by, walked
+from kernelwalk.networks.pasted.statements import Statements, dotted
 from kernelwalk.networks.pasted.text import Code
 from kernelwalk.networks.pasted.values import (
     Instance,

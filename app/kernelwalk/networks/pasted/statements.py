@@ -14,7 +14,7 @@ from kernelwalk.core import limits
 from kernelwalk.networks.graph import MisfitError
 from kernelwalk.networks.pasted import operators
 from kernelwalk.networks.pasted.builtins import EXCEPTION
-from kernelwalk.networks.pasted.expressions import Expressions, Frame
+from kernelwalk.networks.pasted.expressions import Expressions, Frame, names_set_by
 from kernelwalk.networks.pasted.functions import PastedFunction
 from kernelwalk.networks.pasted.objects import (
     PYTHONS_ERRORS,
@@ -110,12 +110,6 @@ class Statements(Expressions):
             if before.get(name, MISSING) is not value:
                 frame.names[name] = doubt
         return leaving and Exit(leaving.kind, doubt, doubt)
-
-    def _doubt(self, node: ast.stmt, unknown: Unknown) -> Unknown:
-        if unknown.why.startswith("what this"):
-            return unknown
-        source = f" (line {unknown.line})" if unknown.line != node.lineno else ""
-        return Unknown(f"what this does cannot be told, as {unknown.why}{source}", node.lineno)
 
     def _Expr(self, node: ast.Expr, frame: Frame) -> None:
         self.value(node.value, frame)
@@ -253,6 +247,15 @@ class Statements(Expressions):
 
     def _Try(self, node: ast.Try, frame: Frame) -> Exit | None:
         try:
+            leaving = self._handled(node, frame)
+        except ScriptError:
+            if leaving := self.block(node.finalbody, frame):
+                return leaving
+            raise
+        return self.block(node.finalbody, frame) or leaving
+
+    def _handled(self, node: ast.Try, frame: Frame) -> Exit | None:
+        try:
             leaving = self.block(node.body, frame)
         except ScriptError as error:
             spend(4 * len(node.handlers))
@@ -261,17 +264,20 @@ class Statements(Expressions):
                 raise
             if handler.name:
                 frame.names[handler.name] = Instance(EXCEPTION)
-            leaving = self.block(handler.body, frame)
-        else:
-            leaving = leaving or self.block(node.orelse, frame)
-        return self.block(node.finalbody, frame) or leaving
+            return self.block(handler.body, frame)
+        return leaving or self.block(node.orelse, frame)
 
     def _Match(self, node: ast.Match, frame: Frame) -> Exit | None:
         subject = self.value(node.subject, frame)
-        for case in node.cases:
-            if self._matches(case.pattern, subject, frame) and (
-                not case.guard or is_true(self.value(case.guard, frame))
-            ):
+        for number, case in enumerate(node.cases):
+            try:
+                applies = self._matches(case.pattern, subject, frame) and (
+                    not case.guard or is_true(self.value(case.guard, frame))
+                )
+            except UnknownError as error:
+                doubt = self._doubt(node, error.unknown)
+                return _furthest(*(self.perhaps(c.body, frame, doubt) for c in node.cases[number:]))
+            if applies:
                 return self.block(case.body, frame)
         return None
 
@@ -390,14 +396,3 @@ def _catches(handler: ast.ExceptHandler, error: ScriptError) -> bool:
     spend(len(kinds))
     names = {dotted(kind) if kind else "Exception" for kind in kinds}
     return bool(error.kind and names & {error.kind, "Exception", "BaseException"})
-
-
-def walked(node: ast.AST) -> Iterator[ast.AST]:
-    for inner in ast.walk(node):
-        spend(1)
-        yield inner
-
-
-def names_set_by(statement: ast.stmt) -> set[str]:
-    names = (node for node in walked(statement) if isinstance(node, ast.Name))
-    return {name.id for name in names if isinstance(name.ctx, ast.Store)}
