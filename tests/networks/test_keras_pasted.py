@@ -79,6 +79,13 @@ def test_each_package_has_its_own_default_axis(take, shape):
     assert Network(source=source).layers[-1].shape == shape
 
 
+def test_only_the_plain_relu_is_called_so():
+    layers = "ReLU(), ReLU(6), ReLU(1), Lambda(lambda x: keras.activations.relu(x, 0.1))"
+    labels = [row.label.replace("_", " ") for row in Network(source=chain((8, 1), layers)).layers]
+    assert labels == ["relu", "relu6", "clipped relu", "leaky relu"]
+    assert Network(source=chain((8, 1), "ReLU(args.cap)")).layers[0].shape == [1, 8, 1]
+
+
 NOTEBOOK = """
 %matplotlib inline
 import tensorflow as tf

@@ -17,6 +17,18 @@ def relu(negative_slope: Any = 0, max_value: Any = None, threshold: Any = 0) -> 
     return compute
 
 
+def relu_kind(negative_slope: Any = 0, max_value: Any = None, threshold: Any = 0, **_: Any) -> str:
+    """Keras calls them all relu, but a figure explains that as the plain one."""
+    settings = negative_slope, max_value, threshold
+    if not all(isinstance(each, int | float | None) for each in settings):
+        return "relu"  # pasted code need not tell them, as they bear on no shape
+    if threshold:
+        return "thresholded_relu"
+    if max_value is not None:
+        return "relu6" if max_value == 6 and not negative_slope else "clipped_relu"
+    return "leaky_relu" if negative_slope else "relu"
+
+
 def _gelu(approximate: Any = False) -> Compute:
     return lambda x: functions.gelu(x, "tanh" if approximate else "none")
 

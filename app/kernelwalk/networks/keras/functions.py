@@ -20,7 +20,7 @@ from kernelwalk.networks.graph import (
     record,
     recording,
 )
-from kernelwalk.networks.keras.cells import WITH_SETTINGS
+from kernelwalk.networks.keras.cells import WITH_SETTINGS, relu_kind
 from kernelwalk.networks.keras.layer import choice, grid_of, integers, is_last, per_axis, whole
 from kernelwalk.networks.ops.shapes import dim_of, shown
 from kernelwalk.networks.stencils import Interpolation
@@ -68,8 +68,9 @@ def tensors(values: Any) -> list[Tensor]:
 def _cellwise(kind: str, x: Any, *given: Any, **named: Any) -> Tensor:
     if kind not in WITH_SETTINGS:
         return ops.elementwise(kind, tensor(x))
+    name = relu_kind(*given, **named) if kind == "relu" else kind
     return ops.elementwise(
-        kind, tensor(x), compute=lambda a: WITH_SETTINGS[kind](*given, **named)(a)
+        name, tensor(x), compute=lambda a: WITH_SETTINGS[kind](*given, **named)(a)
     )
 
 

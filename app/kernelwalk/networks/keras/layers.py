@@ -56,8 +56,8 @@ def prelu(
 
 def relu(
     layer: KerasLayer, x: Tensor, max_value: Any = None, negative_slope: Any = 0, threshold: Any = 0
-) -> Tensor:
-    return ops.elementwise("relu", x, compute=cells.relu(negative_slope, max_value, threshold))
+) -> Any:
+    return FUNCTIONS["relu"](x, negative_slope, max_value, threshold)
 
 
 def leaky_relu(layer: KerasLayer, x: Tensor, negative_slope: Any = 0.3, **_: Any) -> Tensor:
