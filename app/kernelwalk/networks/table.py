@@ -11,20 +11,20 @@ _ROWS_AT_A_GLANCE = 40
 _TITLES = ("output", "channels", "parameters", "multiply-adds", "memory", "field", "local", "jump")
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     """A layer, or a module with the rows inside it."""
 
     name: str
     label: str
     cells: list[str]
-    inside: list["Row"]
+    inside: list["TableRow"]
     role: str = ""
     """`fails` or `cause`, also for a module around such a layer."""
 
 
 class Table(NamedTuple):
     titles: list[str]
-    rows: list[Row]
+    rows: list[TableRow]
     total: list[str]
     facts: list[str]
     """Sentences on memory and tiling."""
@@ -70,7 +70,7 @@ def table_of(answer: NetworkReport) -> Table:
     shown = [n for n, title in enumerate(_TITLES) if has_local or title != "local"]
     modules = answer.modules[::-1]
 
-    def rows(first: int, last: int) -> Iterator[Row]:
+    def rows(first: int, last: int) -> Iterator[TableRow]:
         while first <= last:
             if modules and modules[-1].first == first:
                 module = modules.pop()
@@ -79,15 +79,17 @@ def table_of(answer: NetworkReport) -> Table:
                     inside = inside[0].inside
                 cells, role = _cells(layers[module.last], module), max(row.role for row in inside)
                 label = module.kind or counted(module.last - first + 1, "layer")
-                yield Row(module.name, label, [cells[n] for n in shown], inside, role)
+                yield TableRow(module.name, label, [cells[n] for n in shown], inside, role)
                 first = module.last + 1
             else:
                 layer, role = layers[first], "cause" if problem and problem.cause == first else ""
                 cells = _cells(layer, layer)
-                yield Row(layer.name, layer.label, [cells[n] for n in shown], [], role)
+                yield TableRow(layer.name, layer.label, [cells[n] for n in shown], [], role)
                 first += 1
 
-    failing = [Row(problem.name, "does not fit", [""] * len(shown), [], "fails")] if problem else []
+    failing = (
+        [TableRow(problem.name, "does not fit", [""] * len(shown), [], "fails")] if problem else []
+    )
     total = [
         "",
         "",
@@ -121,7 +123,9 @@ def _facts(answer: NetworkReport) -> Iterator[str]:
             )
 
 
-def unfolded(rows: list[Row], depth: int, level: int = 0) -> Iterator[tuple[int, Row, bool]]:
+def unfolded(
+    rows: list[TableRow], depth: int, level: int = 0
+) -> Iterator[tuple[int, TableRow, bool]]:
     """The rows down to `depth` levels, and down to a problem's cause: level, row, whether open."""
     for row in rows:
         is_open = bool(row.inside) and (level + 1 < depth or bool(row.role))

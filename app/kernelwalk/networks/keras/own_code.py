@@ -17,7 +17,7 @@ from kernelwalk.networks import ops
 from kernelwalk.networks.graph import MisfitError, Tensor, constant, current_graph, misfit, weight
 
 
-class Tracing(Protocol):
+class NodeFollower(Protocol):
     """What it needs of `live.LiveTrace`."""
 
     def variable(self, variable: Any) -> Tensor: ...
@@ -26,7 +26,7 @@ class Tracing(Protocol):
 
 class OwnCode:
     def __init__(
-        self, trace: Tracing, layer: Any, inner: Callable[..., Any], trainable: bool
+        self, trace: NodeFollower, layer: Any, inner: Callable[..., Any], trainable: bool
     ) -> None:
         self.trace, self.layer, self.inner, self.trainable = trace, layer, inner, trainable
         self.attributes: dict[str, Any] = {}

@@ -17,7 +17,7 @@ from kernelwalk.networks.model import Model
 from kernelwalk.networks.pasted.entry import chosen_model
 from kernelwalk.networks.pasted.objects import call, unknown_in
 from kernelwalk.networks.pasted.program import Program
-from kernelwalk.networks.pasted.values import Instance, Run, UnknownError
+from kernelwalk.networks.pasted.values import CodeRun, Instance, UnknownError
 
 
 def pasted_model(program: Program, model: Instance) -> Model:
@@ -46,7 +46,7 @@ def pasted_model(program: Program, model: Instance) -> Model:
 
 def _built_again(first: Program, resized: dict[int, tuple[int, ...]]) -> tuple[Program, Instance]:
     """Code that reads a shape may build other layers for another input."""
-    run = Run(steps=first.run.steps, state={"keras": KerasRun(resized)})
+    run = CodeRun(steps=first.run.steps, state={"keras": KerasRun(resized)})
     program = Program(first.spec, first.code, first.libraries, run)
     with program.building():
         program.follow_all()

@@ -54,6 +54,10 @@ def _tf_constant(value: Any, dtype: Any = None, shape: Any = None) -> Tensor:
     return functions.tensor(value) if shape is None else _filled(shape)
 
 
+def _tf_gather(params: Tensor, indices: Any, axis: int = 0) -> Tensor:
+    return functions.take(params, indices, axis)
+
+
 def _tf_transpose(a: Tensor, perm: Any = None) -> Tensor:
     return functions.transpose(a, perm)
 
@@ -186,7 +190,7 @@ _MATH |= _stand_ins(
         "pad": _tf_pad,
         "range": _tf_range,
         "unstack": functions.unstack,
-        "gather": lambda params, indices, axis=0: functions.take(params, indices, axis),
+        "gather": _tf_gather,
         "constant": _tf_constant,
         "split": _tf_split,
         "matmul": _tf_matmul,

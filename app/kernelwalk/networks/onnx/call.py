@@ -9,7 +9,7 @@ from kernelwalk.networks.graph import Tensor
 from kernelwalk.networks.onnx.stored import Array
 
 
-class NoRuleError(Exception):
+class NoOnnxRuleError(Exception):
     """The shape depends on the input's values, or the op has a form that no rule covers."""
 
 
@@ -66,7 +66,7 @@ class Call:
             return list(self.attributes.get(name, ()))
         if not isinstance(given := self.inputs[slot], Known):
             if self.tensor(slot).cells:
-                raise NoRuleError
+                raise NoOnnxRuleError
             return []
         return list(given.numbers.ravel().tolist())
 

@@ -8,7 +8,7 @@ import numpy as np
 from kernelwalk.core.plan import Sizes, ceil_div
 from kernelwalk.networks import ops
 from kernelwalk.networks.graph import Along, Tensor, checked, constant, loaded, record
-from kernelwalk.networks.onnx.call import Call, Known, NoRuleError, known
+from kernelwalk.networks.onnx.call import Call, Known, NoOnnxRuleError, known
 from kernelwalk.networks.ops.shapes import broadcast, dim_of
 
 _WHOLE = slice(None)
@@ -96,7 +96,7 @@ def parts_of(call: Call) -> Sizes:
         return parts
     part = ceil_div(size, call.outputs) if call.op == "Split" else parts[0] if parts else 1
     if size > 256 * part:
-        raise NoRuleError
+        raise NoOnnxRuleError
     return tuple(min(part, size - start) for start in range(0, size, part))
 
 

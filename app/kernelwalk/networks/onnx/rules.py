@@ -10,7 +10,7 @@ import numpy as np
 from kernelwalk.networks import ops
 from kernelwalk.networks.graph import Compute, Tensor, constant, followed_by, loaded
 from kernelwalk.networks.onnx import layout, windows
-from kernelwalk.networks.onnx.call import Call, NoRuleError, known
+from kernelwalk.networks.onnx.call import Call, NoOnnxRuleError, known
 from kernelwalk.networks.ops import functions
 from kernelwalk.networks.ops.shapes import broadcast, dim_of, expect_channels
 
@@ -178,20 +178,20 @@ def _matmul(call: Call) -> Tensor:
 def _einsum(call: Call) -> Tensor:
     equation = call.text("equation", "")
     if len(equation) > 100:
-        raise NoRuleError
+        raise NoOnnxRuleError
     return ops.einsum(equation, *call.tensors)
 
 
 def _attention(call: Call) -> Tensor:
     query, key, value = call.among(0, 1, 2)
     if query.rank != 4 or query.shape[1] != key.shape[1] or call.has(4):
-        raise NoRuleError
+        raise NoOnnxRuleError
     return ops.attention(query, key, value)
 
 
 def _recurrent(call: Call) -> list[Tensor]:
     if call.integer("layout", 0):
-        raise NoRuleError
+        raise NoOnnxRuleError
     steps, batch, features = call.x.shape
     directions, _, units = call.tensor(2).shape
     expect_channels(kind_of(call.op), call.x, features, call.tensor(1).shape[2])

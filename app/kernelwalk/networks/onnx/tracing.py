@@ -12,7 +12,7 @@ from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Sizes
 from kernelwalk.networks import ops
 from kernelwalk.networks.graph import Scope, Tensor, Weight, current_graph
-from kernelwalk.networks.onnx.call import Call, Known, NoRuleError, known
+from kernelwalk.networks.onnx.call import Call, Known, NoOnnxRuleError, known
 from kernelwalk.networks.onnx.file import STANDARD, AttributeReference, Body, File, Operation
 from kernelwalk.networks.onnx.folding import folded
 from kernelwalk.networks.onnx.names import scopes_of
@@ -119,7 +119,7 @@ class FileTrace:
                 return self._run(branch, ChainMap({}, values), given)
             try:
                 return self._by_rule(operation, call)
-            except NoRuleError:
+            except NoOnnxRuleError:
                 return self._without_rule(body, operation, call)
         except _OF_JUNK as error:
             if isinstance(error, InputError) and error.where == ("model",):
@@ -132,7 +132,7 @@ class FileTrace:
             (value,) = call.attributes.values()
             return [_constant(value, False) if isinstance(value, Stored) else _listed(value)]
         if call.op not in RULES or not (operation.domain in STANDARD or is_runtimes):
-            raise NoRuleError
+            raise NoOnnxRuleError
         if self.batch > 1 and call.op in ("Reshape", "Resize", "Expand"):
             self._cut_batch(call)
         results = RULES[call.op](call)

@@ -8,7 +8,7 @@ from kernelwalk.core import limits
 from kernelwalk.core.plan import PaddingMode
 from kernelwalk.networks import ops
 from kernelwalk.networks.graph import Tensor, current_graph, followed_by, misfit
-from kernelwalk.networks.onnx.call import Call, Known, NoRuleError
+from kernelwalk.networks.onnx.call import Call, Known, NoOnnxRuleError
 from kernelwalk.networks.ops.functions import OF_ONE
 from kernelwalk.networks.ops.shapes import dim_of, shown
 from kernelwalk.networks.stencils import Alignment, Interpolation
@@ -24,7 +24,7 @@ _ALIGNMENTS: dict[str, Alignment] = {"asymmetric": "starts", "align_corners": "c
 def _window(call: Call, kernel: tuple[int, ...]) -> dict[str, Any]:
     rank = len(kernel)
     if not 1 <= rank <= 3:
-        raise NoRuleError
+        raise NoOnnxRuleError
     if min(kernel) < 1 or max(kernel) > limits.SIZE.most:
         raise ValueError("its kernel is empty, or too large")
     if call.x.rank != rank + 2:
@@ -75,7 +75,7 @@ def pool(call: Call) -> list[Tensor]:
 
 def global_pool(call: Call) -> Tensor:
     if not 3 <= call.x.rank <= 5:
-        raise NoRuleError
+        raise NoOnnxRuleError
     op = "adaptive_max_pool" if call.op == "GlobalMaxPool" else "adaptive_avg_pool"
     pooled = ops.window(op, call.x, rank=call.x.rank - 2, output_size=(1,))
     return followed_by(pooled, None, "lp_pool") if call.op == "GlobalLpPool" else pooled
@@ -85,7 +85,7 @@ def unpool(call: Call) -> Tensor:
     kernel = call.integers("kernel_shape")
     fields = _window(call, kernel)
     if fields["stride"] != kernel or any(call.integers("pads")):
-        raise NoRuleError
+        raise NoOnnxRuleError
     spread = ops.repeat(call.x, (1, 1, *kernel), each_cell=True)
     wanted = call.integers("output_shape", 2) or spread.shape
     margins = {n: (0, size - spread.shape[n]) for n, size in enumerate(wanted) if n > 1}
@@ -115,7 +115,7 @@ def resize(call: Call) -> Tensor:
     transformation = call.text("coordinate_transformation_mode", "half_pixel")
     keeps_aspect = call.text("keep_aspect_ratio_policy", "stretch") != "stretch"
     if transformation == "tf_crop_and_resize" or keeps_aspect:
-        raise NoRuleError
+        raise NoOnnxRuleError
     scales = call.numbers("scales", 1 if is_old else 2)
     # Runtimes multiply in single precision, which can round up to the next cell.
     sizes = call.integers("sizes", 3) or [

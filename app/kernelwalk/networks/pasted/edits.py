@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from kernelwalk.networks.model import Edit
 from kernelwalk.networks.pasted.library import Argument
-from kernelwalk.networks.pasted.text import Code
+from kernelwalk.networks.pasted.text import PastedCode
 from kernelwalk.networks.pasted.values import Written
 
 
-def edits_for(code: Code, argument: Argument, value: str) -> Iterator[Edit]:
+def edits_for(code: PastedCode, argument: Argument, value: str) -> Iterator[Edit]:
     """Where the number was first written, then nearer to the layer. `value` is as in 3 or 3x5."""
     site, keyword, position, old = argument
     text = f"({value.replace('x', ', ')})" if "x" in value else value
@@ -29,12 +29,12 @@ def edits_for(code: Code, argument: Argument, value: str) -> Iterator[Edit]:
             yield _replaced(code, place.lineno, place.col_offset, place.end_col_offset or 0, text)
 
 
-def _replaced(code: Code, number: int, start: int, end: int, text: str) -> Edit:
+def _replaced(code: PastedCode, number: int, start: int, end: int, text: str) -> Edit:
     pasted, parsed = code.pasted[number - 1], code.lines[number - 1]
     raw = parsed.encode()  # the parser counts bytes
     indent = pasted[: len(pasted) - len(parsed)]
     return Edit(line=number, text=f"{indent}{raw[:start].decode()}{text}{raw[end:].decode()}")
 
 
-def applied(code: Code, edit: Edit) -> str:
+def applied(code: PastedCode, edit: Edit) -> str:
     return "\n".join([*code.pasted[: edit.line - 1], edit.text, *code.pasted[edit.line :]])

@@ -24,7 +24,7 @@ from kernelwalk.networks.pasted.values import (
     Bound,
     BudgetError,
     Class,
-    Run,
+    CodeRun,
     ScriptError,
     Unknown,
     UnknownError,
@@ -41,33 +41,33 @@ _TRAINING = ("backward", "step", "minimize", "apply_gradients", "train_on_batch"
 
 
 @dataclass(eq=False, slots=True)
-class Frame:
+class CallFrame:
     names: dict[str, Any]
-    parent: "Frame | None" = None
-    shared: dict[str, "Frame"] = field(default_factory=dict)
+    parent: "CallFrame | None" = None
+    shared: dict[str, "CallFrame"] = field(default_factory=dict)
     """Where its global and nonlocal names live."""
     method_of: "tuple[Class, Any] | None" = None
     """The class and the instance, for `super()`."""
     yielded: list[Any] | None = None
     is_class: bool = False
 
-    def outwards(self) -> Iterator["Frame"]:
-        frame: Frame | None = self
+    def outwards(self) -> Iterator["CallFrame"]:
+        frame: CallFrame | None = self
         while frame:
             yield frame
             frame = frame.parent
 
 
 class Expressions:
-    def __init__(self, run: Run, assumed: dict[str, Any]) -> None:
+    def __init__(self, run: CodeRun, assumed: dict[str, Any]) -> None:
         self.run, self.assumed = run, assumed
-        self._rules: dict[type, Callable[[Any, Frame], Any]] = {
+        self._rules: dict[type, Callable[[Any, CallFrame], Any]] = {
             getattr(ast, name[1:]): getattr(self, name)
             for name in dir(self)
             if name[0] == "_" and name[1].isupper()
         }
 
-    def value(self, node: ast.expr, frame: Frame) -> Any:
+    def value(self, node: ast.expr, frame: CallFrame) -> Any:
         run = self.run
         run.steps += 1
         if run.steps > run.most_steps:
@@ -82,7 +82,7 @@ class Expressions:
             message = f"This cannot be worked out: {type(error).__name__}: {str(error)[:100]}."
             raise ScriptError(type(error).__name__, message) from None
 
-    def _not_followed(self, node: ast.AST, _: Frame) -> Any:
+    def _not_followed(self, node: ast.AST, _: CallFrame) -> Any:
         raise ScriptError("", f"Kernelwalk does not follow Python's {type(node).__name__}.")
 
     def _doubt(self, node: ast.stmt | ast.expr, unknown: Unknown) -> Unknown:
@@ -91,7 +91,7 @@ class Expressions:
         source = f" (line {unknown.line})" if unknown.line != node.lineno else ""
         return Unknown(f"what this does cannot be told, as {unknown.why}{source}", node.lineno)
 
-    def _in_doubt(self, node: ast.expr, frame: Frame, unknown: Unknown) -> Any:
+    def _in_doubt(self, node: ast.expr, frame: CallFrame, unknown: Unknown) -> Any:
         """An expression that may or may not be reached. What it changes becomes unknown."""
         run, outer, made = self.run, self.run.doubt, len(self.run.instances)
         run.doubt = self._doubt(node, unknown)
@@ -103,12 +103,12 @@ class Expressions:
             run.doubt = outer
             del run.instances[made:]  # a layer that may never be made is no candidate for the model
 
-    def _Constant(self, node: ast.Constant, _: Frame) -> Any:
+    def _Constant(self, node: ast.Constant, _: CallFrame) -> Any:
         if isinstance(node.value, bytes | complex):
             return Unknown("bytes and complex numbers are not followed")
         return node.value if isinstance(node.value, float | str) else sized(node.value)
 
-    def _Name(self, node: ast.Name, frame: Frame | None) -> Any:
+    def _Name(self, node: ast.Name, frame: CallFrame | None) -> Any:
         name = node.id
         while frame:
             if name in frame.names:
@@ -119,21 +119,21 @@ class Expressions:
         why = f"{quoted(name)} has no value here. Write its value, or paste its definition"
         return Unknown(why, node.lineno)
 
-    def _Attribute(self, node: ast.Attribute, frame: Frame) -> Any:
+    def _Attribute(self, node: ast.Attribute, frame: CallFrame) -> Any:
         owner = self.value(node.value, frame)
         self.run.line = node.lineno
         return get(owner, node.attr)
 
-    def _Subscript(self, node: ast.Subscript, frame: Frame) -> Any:
+    def _Subscript(self, node: ast.Subscript, frame: CallFrame) -> Any:
         container, key = self.value(node.value, frame), self.value(node.slice, frame)
         self.run.line = node.lineno
         return item_of(container, key)
 
-    def _Slice(self, node: ast.Slice, frame: Frame) -> slice:
+    def _Slice(self, node: ast.Slice, frame: CallFrame) -> slice:
         ends = (node.lower, node.upper, node.step)
         return slice(*(end and self.value(end, frame) for end in ends))
 
-    def _items(self, nodes: list[ast.expr], frame: Frame, mark: bool = False) -> list[Any]:
+    def _items(self, nodes: list[ast.expr], frame: CallFrame, mark: bool = False) -> list[Any]:
         items = []
         for node in nodes:
             if isinstance(node, ast.Starred):
@@ -144,17 +144,17 @@ class Expressions:
                 items.append(_written(item, node) if mark else item)
         return items
 
-    def _List(self, node: ast.List, frame: Frame) -> list[Any]:
+    def _List(self, node: ast.List, frame: CallFrame) -> list[Any]:
         return self._items(node.elts, frame)
 
-    def _Tuple(self, node: ast.Tuple, frame: Frame) -> tuple[Any, ...]:
+    def _Tuple(self, node: ast.Tuple, frame: CallFrame) -> tuple[Any, ...]:
         return tuple(self._items(node.elts, frame))
 
-    def _Set(self, node: ast.Set, frame: Frame) -> set[Any]:
+    def _Set(self, node: ast.Set, frame: CallFrame) -> set[Any]:
         weigh(items := self._items(node.elts, frame))
         return set(items)
 
-    def _Dict(self, node: ast.Dict, frame: Frame) -> Any:
+    def _Dict(self, node: ast.Dict, frame: CallFrame) -> Any:
         pairs: list[Any] = []
         for key, value in zip(node.keys, node.values, strict=True):
             if key:
@@ -163,15 +163,15 @@ class Expressions:
                 pairs += dictionary(self.value(value, frame)).items()
         return sized(dictionary(pairs))
 
-    def _BinOp(self, node: ast.BinOp, frame: Frame) -> Any:
+    def _BinOp(self, node: ast.BinOp, frame: CallFrame) -> Any:
         a, b = self.value(node.left, frame), self.value(node.right, frame)
         self.run.line, self.run.site = node.lineno, None
         return operators.binary(type(node.op), a, b)
 
-    def _UnaryOp(self, node: ast.UnaryOp, frame: Frame) -> Any:
+    def _UnaryOp(self, node: ast.UnaryOp, frame: CallFrame) -> Any:
         return operators.unary(type(node.op), self.value(node.operand, frame))
 
-    def _BoolOp(self, node: ast.BoolOp, frame: Frame) -> Any:
+    def _BoolOp(self, node: ast.BoolOp, frame: CallFrame) -> Any:
         settles, unknown, result = isinstance(node.op, ast.Or), None, None
         for part in node.values:
             if unknown is not None:
@@ -188,7 +188,7 @@ class Expressions:
                 unknown = error.unknown
         return unknown
 
-    def _Compare(self, node: ast.Compare, frame: Frame) -> Any:
+    def _Compare(self, node: ast.Compare, frame: CallFrame) -> Any:
         left, result = self.value(node.left, frame), True
         for op, comparator in zip(node.ops, node.comparators, strict=True):
             if not is_true(result):
@@ -197,7 +197,7 @@ class Expressions:
             left, result = right, operators.compare(type(op), left, right)
         return result
 
-    def _IfExp(self, node: ast.IfExp, frame: Frame) -> Any:
+    def _IfExp(self, node: ast.IfExp, frame: CallFrame) -> Any:
         try:
             chosen = node.body if is_true(self.value(node.test, frame)) else node.orelse
         except UnknownError as error:
@@ -206,24 +206,24 @@ class Expressions:
             raise
         return self.value(chosen, frame)
 
-    def _NamedExpr(self, node: ast.NamedExpr, frame: Frame) -> Any:
+    def _NamedExpr(self, node: ast.NamedExpr, frame: CallFrame) -> Any:
         self.assign(node.target, value := self.value(node.value, frame), frame)
         return value
 
-    def _JoinedStr(self, node: ast.JoinedStr, frame: Frame) -> Any:
+    def _JoinedStr(self, node: ast.JoinedStr, frame: CallFrame) -> Any:
         text = ""
         for part in node.values:
             text = sized(text + operators.text_of(self.value(part, frame)))
         return text
 
-    def _FormattedValue(self, node: ast.FormattedValue, frame: Frame) -> str:
+    def _FormattedValue(self, node: ast.FormattedValue, frame: CallFrame) -> str:
         value = self.value(node.value, frame)
         if node.conversion != -1:
             value = operators.text_of(value, quoting=node.conversion == ord("r"))
         spec = operators.text_of(self.value(node.format_spec, frame)) if node.format_spec else ""
         return operators.formatted(value, spec)
 
-    def _rounds(self, loops: list[ast.comprehension], frame: Frame) -> Iterator[None]:
+    def _rounds(self, loops: list[ast.comprehension], frame: CallFrame) -> Iterator[None]:
         if not loops:
             yield
             return
@@ -233,8 +233,8 @@ class Expressions:
             if all(is_true(self.value(test, frame)) for test in loop.ifs):
                 yield from self._rounds(loops[1:], frame)
 
-    def _collected(self, item: ast.expr, loops: list[ast.comprehension], outer: Frame) -> Any:
-        frame = Frame({}, outer)
+    def _collected(self, item: ast.expr, loops: list[ast.comprehension], outer: CallFrame) -> Any:
+        frame = CallFrame({}, outer)
         try:
             return sized([self.value(item, frame) for _ in self._rounds(loops, frame)])
         except UnknownError as error:
@@ -243,20 +243,20 @@ class Expressions:
             self._in_doubt(item, frame, error.unknown)
             raise
 
-    def _ListComp(self, node: ast.ListComp | ast.SetComp, frame: Frame) -> Any:
+    def _ListComp(self, node: ast.ListComp | ast.SetComp, frame: CallFrame) -> Any:
         return self._collected(node.elt, node.generators, frame)
 
     _GeneratorExp = _ListComp
 
-    def _SetComp(self, node: ast.SetComp, frame: Frame) -> set[Any]:
+    def _SetComp(self, node: ast.SetComp, frame: CallFrame) -> set[Any]:
         weigh(items := self._ListComp(node, frame))
         return set(items)
 
-    def _DictComp(self, node: ast.DictComp, frame: Frame) -> dict[Any, Any]:
+    def _DictComp(self, node: ast.DictComp, frame: CallFrame) -> dict[Any, Any]:
         pair = ast.copy_location(ast.Tuple([node.key, node.value]), node)
         return dictionary(self._collected(pair, node.generators, frame))
 
-    def _Yield(self, node: ast.Yield | ast.YieldFrom, frame: Frame) -> None:
+    def _Yield(self, node: ast.Yield | ast.YieldFrom, frame: CallFrame) -> None:
         """A generator runs to its end at once, and gives a list."""
         value = self.value(node.value, frame) if node.value else None
         frame.yielded = [] if frame.yielded is None else frame.yielded
@@ -265,7 +265,7 @@ class Expressions:
 
     _YieldFrom = _Yield
 
-    def _Call(self, node: ast.Call, frame: Frame) -> Any:
+    def _Call(self, node: ast.Call, frame: CallFrame) -> Any:
         function, run = self.value(node.func, frame), self.run
         try:
             args, kwargs = self._arguments(node, frame)
@@ -289,7 +289,7 @@ class Expressions:
     def handed_over(self, node: ast.Call, function: Unknown, arguments: list[Any]) -> None:
         """An unknown function has got these arguments."""
 
-    def _arguments(self, node: ast.Call, frame: Frame) -> tuple[list[Any], dict[str, Any]]:
+    def _arguments(self, node: ast.Call, frame: CallFrame) -> tuple[list[Any], dict[str, Any]]:
         args = self._items(node.args, frame, mark=True)
         kwargs: dict[str, Any] = {}
         for keyword in node.keywords:
@@ -302,7 +302,7 @@ class Expressions:
             kwargs.update(more)
         return args, kwargs
 
-    def assign(self, target: ast.expr, value: Any, frame: Frame) -> None:
+    def assign(self, target: ast.expr, value: Any, frame: CallFrame) -> None:
         spend(1)
         match target:
             case ast.Name(name) if name in frame.shared:
@@ -319,7 +319,7 @@ class Expressions:
                         inner.value if isinstance(inner, ast.Starred) else inner, item, frame
                     )
 
-    def update(self, node: ast.AugAssign, frame: Frame) -> None:
+    def update(self, node: ast.AugAssign, frame: CallFrame) -> None:
         old, change = self.value(node.target, frame), self.value(node.value, frame)
         self.run.line, self.run.site = node.lineno, None
         try:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from kernelwalk.core import limits
-from kernelwalk.networks.pasted.expressions import Frame
+from kernelwalk.networks.pasted.expressions import CallFrame
 from kernelwalk.networks.pasted.objects import Function
 from kernelwalk.networks.pasted.values import Class, ScriptError, current_run, spend, within
 from kernelwalk.spec.base import quoted
@@ -17,8 +17,8 @@ class PastedFunction(Function):
     name: str
     parameters: ast.arguments
     defaults: dict[str, Any]
-    closure: Frame
-    body: Callable[[Frame], Any]
+    closure: CallFrame
+    body: Callable[[CallFrame], Any]
     cls: Class | None = None
     """The class that defines it, if it is a method."""
 
@@ -31,7 +31,7 @@ class PastedFunction(Function):
         return [name for name in self.positional if name not in self.defaults]
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        frame = Frame(self._bind(args, kwargs), self.closure)
+        frame = CallFrame(self._bind(args, kwargs), self.closure)
         if self.cls and args:
             frame.method_of = self.cls, args[0]
         run = current_run()

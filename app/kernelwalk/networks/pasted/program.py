@@ -15,10 +15,10 @@ from kernelwalk.networks.pasted.library import Library
 from kernelwalk.networks.pasted.objects import PYTHONS_ERRORS
 from kernelwalk.networks.pasted.packages import PACKAGES, PLAIN_OBJECT
 from kernelwalk.networks.pasted.statements import Statements, dotted
-from kernelwalk.networks.pasted.text import Code
+from kernelwalk.networks.pasted.text import PastedCode
 from kernelwalk.networks.pasted.values import (
+    CodeRun,
     Instance,
-    Run,
     ScriptError,
     Unknown,
     UnknownError,
@@ -51,7 +51,7 @@ _PRINTED_WORDS = (
 
 class Program(Statements):
     def __init__(
-        self, spec: NetworkSpec, code: Code, libraries: Sequence[Library], run: Run
+        self, spec: NetworkSpec, code: PastedCode, libraries: Sequence[Library], run: CodeRun
     ) -> None:
         """The first library's names win where code leaves its imports out."""
         packages = PACKAGES | {k: v for library in libraries for k, v in library.packages.items()}

@@ -12,7 +12,7 @@ from kernelwalk.networks.pasted.entry import chosen_model
 from kernelwalk.networks.pasted.library import Library
 from kernelwalk.networks.pasted.program import Program
 from kernelwalk.networks.pasted.text import parse
-from kernelwalk.networks.pasted.values import Run
+from kernelwalk.networks.pasted.values import CodeRun
 from kernelwalk.networks.pytorch.stand_ins.model import PYTORCH
 from kernelwalk.networks.spec import NetworkSpec
 
@@ -29,11 +29,11 @@ def _libraries(source: str) -> list[Library]:
 
 
 def source_model(
-    spec: NetworkSpec, edits: tuple[Edit, ...] = (), spent: Run | None = None
+    spec: NetworkSpec, edits: tuple[Edit, ...] = (), spent: CodeRun | None = None
 ) -> Model:
     """`edits` have made this source of the user's. Their trials share one budget, in `spent`."""
     source = spec.source or ""
-    code, run = parse(source), Run(steps=spent.steps + len(source) // 2 if spent else 0)
+    code, run = parse(source), CodeRun(steps=spent.steps + len(source) // 2 if spent else 0)
     program = Program(spec, code, _libraries(source), run)
     try:
         with program.building():

@@ -14,7 +14,7 @@ from kernelwalk.core import limits
 from kernelwalk.networks.graph import MisfitError
 from kernelwalk.networks.pasted import operators
 from kernelwalk.networks.pasted.builtins import EXCEPTION
-from kernelwalk.networks.pasted.expressions import Expressions, Frame, names_set_by
+from kernelwalk.networks.pasted.expressions import CallFrame, Expressions, names_set_by
 from kernelwalk.networks.pasted.functions import PastedFunction
 from kernelwalk.networks.pasted.objects import (
     PYTHONS_ERRORS,
@@ -29,10 +29,10 @@ from kernelwalk.networks.pasted.values import (
     MISSING,
     BudgetError,
     Class,
+    CodeRun,
     Instance,
     Namespace,
     Property,
-    Run,
     ScriptError,
     Unbound,
     Unknown,
@@ -69,11 +69,13 @@ def dotted(node: ast.expr) -> str:
 
 
 class Statements(Expressions):
-    def __init__(self, run: Run, assumed: dict[str, Any], packages: dict[str, Namespace]) -> None:
+    def __init__(
+        self, run: CodeRun, assumed: dict[str, Any], packages: dict[str, Namespace]
+    ) -> None:
         super().__init__(run, assumed)
-        self.packages, self.globals = packages, Frame({})
+        self.packages, self.globals = packages, CallFrame({})
 
-    def block(self, statements: list[ast.stmt], frame: Frame) -> Exit | None:
+    def block(self, statements: list[ast.stmt], frame: CallFrame) -> Exit | None:
         for number, statement in enumerate(statements):
             if leaving := self.follow(statement, frame):
                 if leaving.doubt is not None:
@@ -82,7 +84,7 @@ class Statements(Expressions):
                 return leaving
         return None
 
-    def follow(self, node: ast.stmt, frame: Frame) -> Exit | None:
+    def follow(self, node: ast.stmt, frame: CallFrame) -> Exit | None:
         self.run.line = node.lineno
         spend(1)
         try:
@@ -94,7 +96,7 @@ class Statements(Expressions):
             raise ScriptError(type(error).__name__, message) from None
         return leaving
 
-    def perhaps(self, statements: list[ast.stmt], frame: Frame, doubt: Unknown) -> Exit | None:
+    def perhaps(self, statements: list[ast.stmt], frame: CallFrame, doubt: Unknown) -> Exit | None:
         run, before, leaving = self.run, frame.names.copy(), None
         spend(len(before) // 4)
         outer, run.doubt = run.doubt, doubt
@@ -111,27 +113,27 @@ class Statements(Expressions):
                 frame.names[name] = doubt
         return leaving and Exit(leaving.kind, doubt, doubt)
 
-    def _Expr(self, node: ast.Expr, frame: Frame) -> None:
+    def _Expr(self, node: ast.Expr, frame: CallFrame) -> None:
         self.value(node.value, frame)
 
     def _Pass(self, *_: object) -> None:
         pass
 
-    def _Assign(self, node: ast.Assign, frame: Frame) -> None:
+    def _Assign(self, node: ast.Assign, frame: CallFrame) -> None:
         value = self.value(node.value, frame)
         for target in node.targets:
             self.assign(target, value, frame)
 
-    def _AnnAssign(self, node: ast.AnnAssign, frame: Frame) -> None:
+    def _AnnAssign(self, node: ast.AnnAssign, frame: CallFrame) -> None:
         if frame.is_class and isinstance(node.target, ast.Name):
             dict.__setitem__(frame.names.setdefault("__annotations__", {}), node.target.id, None)
         if node.value:
             self.assign(node.target, self.value(node.value, frame), frame)
 
-    def _AugAssign(self, node: ast.AugAssign, frame: Frame) -> None:
+    def _AugAssign(self, node: ast.AugAssign, frame: CallFrame) -> None:
         self.update(node, frame)
 
-    def _Delete(self, node: ast.Delete, frame: Frame) -> None:
+    def _Delete(self, node: ast.Delete, frame: CallFrame) -> None:
         spend(len(node.targets))
         for target in node.targets:
             if isinstance(target, ast.Name):
@@ -139,7 +141,9 @@ class Statements(Expressions):
             elif isinstance(target, ast.Attribute | ast.Subscript):
                 self._delete_from(self.value(target.value, frame), target, frame)
 
-    def _delete_from(self, owner: Any, target: ast.Attribute | ast.Subscript, frame: Frame) -> None:
+    def _delete_from(
+        self, owner: Any, target: ast.Attribute | ast.Subscript, frame: CallFrame
+    ) -> None:
         is_item = isinstance(target, ast.Subscript)
         key = self.value(target.slice, frame) if isinstance(target, ast.Subscript) else target.attr
         if method := special(owner, "__delitem__" if is_item else "__delattr__"):
@@ -149,7 +153,7 @@ class Statements(Expressions):
         elif not isinstance(owner, Unknown):
             call(get(owner if is_item else owner.attributes, "pop"), key)
 
-    def _Return(self, node: ast.Return, frame: Frame) -> Exit:
+    def _Return(self, node: ast.Return, frame: CallFrame) -> Exit:
         return Exit("return", self.value(node.value, frame) if node.value else None)
 
     def _Break(self, *_: object) -> Exit:
@@ -158,7 +162,7 @@ class Statements(Expressions):
     def _Continue(self, *_: object) -> Exit:
         return Exit("continue")
 
-    def _Global(self, node: ast.Global | ast.Nonlocal, frame: Frame) -> None:
+    def _Global(self, node: ast.Global | ast.Nonlocal, frame: CallFrame) -> None:
         for name in node.names:
             spend(4)
             homes = [] if isinstance(node, ast.Global) else list(frame.outwards())[1:]
@@ -166,7 +170,7 @@ class Statements(Expressions):
 
     _Nonlocal = _Global
 
-    def _If(self, node: ast.If, frame: Frame) -> Exit | None:
+    def _If(self, node: ast.If, frame: CallFrame) -> Exit | None:
         try:
             chosen = node.body if is_true(self.value(node.test, frame)) else node.orelse
         except UnknownError as error:
@@ -174,7 +178,7 @@ class Statements(Expressions):
             return _furthest(*(self.perhaps(b, frame, doubt) for b in (node.body, node.orelse)))
         return self.block(chosen, frame)
 
-    def _For(self, node: ast.For, frame: Frame) -> Exit | None:
+    def _For(self, node: ast.For, frame: CallFrame) -> Exit | None:
         def rounds() -> Iterator[None]:
             items = self.value(node.iter, frame)
             for item in items if isinstance(items, range) else items_of(items):
@@ -183,14 +187,16 @@ class Statements(Expressions):
 
         return self._loop(node, rounds(), frame)
 
-    def _While(self, node: ast.While, frame: Frame) -> Exit | None:
+    def _While(self, node: ast.While, frame: CallFrame) -> Exit | None:
         def rounds() -> Iterator[None]:
             while is_true(self.value(node.test, frame)):
                 yield
 
         return self._loop(node, rounds(), frame)
 
-    def _loop(self, node: ast.For | ast.While, rounds: Iterator[None], frame: Frame) -> Exit | None:
+    def _loop(
+        self, node: ast.For | ast.While, rounds: Iterator[None], frame: CallFrame
+    ) -> Exit | None:
         run, leaving = self.run, None
         was_training, run.is_training = run.is_training, False
         try:
@@ -217,14 +223,14 @@ class Statements(Expressions):
         finally:
             run.is_training |= was_training
 
-    def _With(self, node: ast.With, frame: Frame) -> Exit | None:
+    def _With(self, node: ast.With, frame: CallFrame) -> Exit | None:
         for item in node.items:
             context = self.value(item.context_expr, frame)
             if item.optional_vars:
                 self.assign(item.optional_vars, context, frame)
         return self.block(node.body, frame)
 
-    def _Assert(self, node: ast.Assert, frame: Frame) -> None:
+    def _Assert(self, node: ast.Assert, frame: CallFrame) -> None:
         try:
             if is_true(self.value(node.test, frame)):
                 return
@@ -235,7 +241,7 @@ class Statements(Expressions):
         detail = f": {said[:200].rstrip('.')}" if isinstance(said, str) else ""
         raise ScriptError("AssertionError", f"An assertion fails{detail}.", is_check=True)
 
-    def _Raise(self, node: ast.Raise, frame: Frame) -> None:
+    def _Raise(self, node: ast.Raise, frame: CallFrame) -> None:
         error = self.value(node.exc, frame) if node.exc else None
         cls = error.cls if isinstance(error, Instance) else error
         kind = cls.name if isinstance(cls, Class) else "Exception"
@@ -245,7 +251,7 @@ class Statements(Expressions):
         message = f"The code raises {kind[:60]}: {text[:200]}".rstrip(": .")
         raise ScriptError(kind, f"{message}.", is_check=kind != "NotImplementedError")
 
-    def _Try(self, node: ast.Try, frame: Frame) -> Exit | None:
+    def _Try(self, node: ast.Try, frame: CallFrame) -> Exit | None:
         try:
             leaving = self._handled(node, frame)
         except ScriptError:
@@ -254,7 +260,7 @@ class Statements(Expressions):
             raise
         return self.block(node.finalbody, frame) or leaving
 
-    def _handled(self, node: ast.Try, frame: Frame) -> Exit | None:
+    def _handled(self, node: ast.Try, frame: CallFrame) -> Exit | None:
         try:
             leaving = self.block(node.body, frame)
         except ScriptError as error:
@@ -267,7 +273,7 @@ class Statements(Expressions):
             return self.block(handler.body, frame)
         return leaving or self.block(node.orelse, frame)
 
-    def _Match(self, node: ast.Match, frame: Frame) -> Exit | None:
+    def _Match(self, node: ast.Match, frame: CallFrame) -> Exit | None:
         subject = self.value(node.subject, frame)
         for number, case in enumerate(node.cases):
             try:
@@ -281,7 +287,7 @@ class Statements(Expressions):
                 return self.block(case.body, frame)
         return None
 
-    def _matches(self, pattern: ast.pattern, subject: Any, frame: Frame) -> bool:
+    def _matches(self, pattern: ast.pattern, subject: Any, frame: CallFrame) -> bool:
         spend(1)
         match pattern:
             case ast.MatchValue(value):
@@ -305,7 +311,7 @@ class Statements(Expressions):
             found = get(found, name)
         return found
 
-    def _Import(self, node: ast.Import, frame: Frame) -> None:
+    def _Import(self, node: ast.Import, frame: CallFrame) -> None:
         for alias in node.names:
             spend(2)
             first = alias.name.partition(".")[0]
@@ -313,7 +319,7 @@ class Statements(Expressions):
                 alias.name if alias.asname else first
             )
 
-    def _ImportFrom(self, node: ast.ImportFrom, frame: Frame) -> None:
+    def _ImportFrom(self, node: ast.ImportFrom, frame: CallFrame) -> None:
         path = "." * node.level + (node.module or "")
         for alias in node.names:
             spend(2)
@@ -323,7 +329,7 @@ class Statements(Expressions):
                 spend(len(package.members) // 4)
                 frame.names.update(package.members)
 
-    def _function(self, name: str, node: ast.FunctionDef | ast.Lambda, frame: Frame) -> Any:
+    def _function(self, name: str, node: ast.FunctionDef | ast.Lambda, frame: CallFrame) -> Any:
         spec = node.args
         positional = [*spec.posonlyargs, *spec.args]
         pairs = [
@@ -333,7 +339,7 @@ class Statements(Expressions):
         spend((len(positional) + len(pairs)) // 4)
         defaults = {arg.arg: self.value(default, frame) for arg, default in pairs if default}
 
-        def body(inner: Frame) -> Any:
+        def body(inner: CallFrame) -> Any:
             if isinstance(node, ast.Lambda):
                 return self.value(node.body, inner)
             leaving = self.block(node.body, inner)
@@ -342,14 +348,14 @@ class Statements(Expressions):
         closure = frame.parent if frame.is_class and frame.parent else frame
         return PastedFunction(name, spec, defaults, closure, body)
 
-    def _Lambda(self, node: ast.Lambda, frame: Frame) -> Any:
+    def _Lambda(self, node: ast.Lambda, frame: CallFrame) -> Any:
         return self._function("lambda", node, frame)
 
-    def _FunctionDef(self, node: ast.FunctionDef, frame: Frame) -> None:
+    def _FunctionDef(self, node: ast.FunctionDef, frame: CallFrame) -> None:
         function = self._function(node.name, node, frame)
         frame.names[node.name] = self._decorated(function, node.decorator_list, frame)
 
-    def _decorated(self, value: Any, decorators: Iterable[ast.expr], frame: Frame) -> Any:
+    def _decorated(self, value: Any, decorators: Iterable[ast.expr], frame: CallFrame) -> Any:
         for node in reversed(list(decorators)):
             if isinstance(node, ast.Attribute) and node.attr == "setter":
                 value = Property(self.value(node.value, frame).getter, value)
@@ -359,7 +365,7 @@ class Statements(Expressions):
                 value = call(decorator, value)
         return value
 
-    def _ClassDef(self, node: ast.ClassDef, frame: Frame) -> None:
+    def _ClassDef(self, node: ast.ClassDef, frame: CallFrame) -> None:
         given = [self.value(base, frame) for base in node.bases]
         bases = [base for base in given if isinstance(base, Class)]
         unknown = [base for base in given if isinstance(base, Unknown)]
@@ -371,7 +377,7 @@ class Statements(Expressions):
             frame.names[node.name] = Unknown("a class that is a list or a dict is not followed")
             return
         spend(4 + sum(len(base.lineage) for base in bases) * 4)
-        inner = Frame({}, frame, is_class=True)
+        inner = CallFrame({}, frame, is_class=True)
         self.block(node.body, inner)
         cls = Class(node.name, bases, inner.names)
         within(limits.CODE_DEPTH, len(cls.lineage))

@@ -20,7 +20,7 @@ _PRINTED_CHILD = re.compile(r"[ \t]*\(([\w.\- ]{1,60})\): ")
 PRINTED_SEQUENCES = ("Sequential", "Conv2dNormActivation", "Conv3dNormActivation")
 
 
-class Code(NamedTuple):
+class PastedCode(NamedTuple):
     tree: ast.Module
     pasted: list[str]
     lines: list[str]
@@ -28,7 +28,7 @@ class Code(NamedTuple):
     is_printed: bool
 
 
-def parse(source: str) -> Code:
+def parse(source: str) -> PastedCode:
     limits.SOURCE.check(len(source), "source")
     pasted = re.split(r"\r\n?|\n", source)
     lines = [line.replace("\xa0", " ").lstrip("\ufeff") for line in pasted]
@@ -39,12 +39,12 @@ def parse(source: str) -> Code:
     if is_printed:
         lines = _printed_as_python(lines)
     try:
-        return Code(tree_of("\n".join(lines)), pasted, lines, is_printed)
+        return PastedCode(tree_of("\n".join(lines)), pasted, lines, is_printed)
     except InputError:
         plain = [f"{m[1]}pass" if (m := _NOT_PYTHON.match(line)) else line for line in lines]
         if plain == lines:
             raise
-    return Code(tree_of("\n".join(plain)), pasted, plain, is_printed)
+    return PastedCode(tree_of("\n".join(plain)), pasted, plain, is_printed)
 
 
 def tree_of(code: str) -> ast.Module:

@@ -144,7 +144,7 @@ class Written(int):
 
 
 @dataclass(eq=False)
-class Run:
+class CodeRun:
     """One reading of pasted code, with all its traces."""
 
     steps: int = 0
@@ -171,12 +171,12 @@ class Run:
     notes: list[str] = field(default_factory=list)
 
 
-_run: ContextVar[Run] = ContextVar("run")
-current_run: Callable[[], Run] = _run.get
+_run: ContextVar[CodeRun] = ContextVar("run")
+current_run: Callable[[], CodeRun] = _run.get
 
 
 @contextmanager
-def running(run: Run) -> Iterator[Run]:
+def running(run: CodeRun) -> Iterator[CodeRun]:
     token = _run.set(run)
     try:
         yield run

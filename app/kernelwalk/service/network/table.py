@@ -8,7 +8,7 @@ from kernelwalk.networks.editing import editable_fields
 from kernelwalk.networks.layer import FIELDS_OF, NetworkOp
 from kernelwalk.networks.links import Link
 from kernelwalk.networks.report import LayerReport, NetworkReport
-from kernelwalk.networks.table import Row, Table
+from kernelwalk.networks.table import Table, TableRow
 from kernelwalk.service.network.state import NetworkState
 
 _YES_OR_NO = ("", "true", "false")
@@ -27,7 +27,7 @@ _DEFAULTS = {"from": "the layer before", "dilation": "1", "padding": "0", "group
 
 
 class PageRow(NamedTuple):
-    row: Row
+    row: TableRow
     level: int = 0
     number: int | None = None
     """From 0. None for a module."""
@@ -54,7 +54,7 @@ def _fitting_rows(state: NetworkState, answer: NetworkReport, table: Table) -> I
     )
     depth = table.depth_at_a_glance
 
-    def rows(items: list[Row], level: int) -> Iterator[PageRow]:
+    def rows(items: list[TableRow], level: int) -> Iterator[PageRow]:
         for row in items:
             if not row.inside:
                 index = index_of.get(row.name, len(answer.layers))
@@ -80,7 +80,7 @@ def page_rows(
     for index, link in list(enumerate(state.links or ()))[first:]:
         role = "fails" if state.error and state.error.where[:2] == ("layers", index) else ""
         rows.append(
-            PageRow(Row(link.name, link.layer.op.replace("_", " "), [], [], role), 0, index)
+            PageRow(TableRow(link.name, link.layer.op.replace("_", " "), [], [], role), 0, index)
         )
     return rows
 

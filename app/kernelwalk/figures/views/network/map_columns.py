@@ -40,7 +40,7 @@ def drawn_layers(network: Analysis) -> list[int]:
 
 
 @dataclass
-class Column:
+class MapColumn:
     node: int
     name: str
     label: str
@@ -140,7 +140,7 @@ def as_planes(maps: Floats, most: int) -> Floats:
     return maps[:most].reshape(-1, *(1, *maps.shape[1:])[-2:]).copy()
 
 
-def _fill(column: Column, room: float, height: float) -> None:
+def _fill(column: MapColumn, room: float, height: float) -> None:
     """One layer with all its channels: the largest maps that fit, or small ones and more height."""
     for column.side in range(128, _SMALLEST_SIDE - 1, -2):
         pitch = column.plane_size[0] + column.thumbnail + _SPACE
@@ -150,7 +150,7 @@ def _fill(column: Column, room: float, height: float) -> None:
     column.across = ceil_div(len(column.values), ceil_div(len(column.values), column.across))
 
 
-def _choose_sizes(columns: list[Column], room: float, height: float) -> None:
+def _choose_sizes(columns: list[MapColumn], room: float, height: float) -> None:
     """Maps shrink with their cells, but more slowly, so that the smallest can still be seen."""
     largest = max((max(c.values.shape[1:]) for c in columns if not c.is_flat), default=1)
     for column in columns:
@@ -172,7 +172,7 @@ def _choose_sizes(columns: list[Column], room: float, height: float) -> None:
             column.side = round(roomiest * share ** (0.3 if down > 4 and height > 300 else 0.1))
 
 
-def arrange(columns: list[Column], width: int, aspect: float | None) -> tuple[int, int]:
+def arrange(columns: list[MapColumn], width: int, aspect: float | None) -> tuple[int, int]:
     """Place the columns, and give the size that they take."""
     is_one_band = len(columns) <= FEW_LAYERS + 1 and width >= NARROW
     room: float = width - 2 * MARGIN
@@ -184,7 +184,7 @@ def arrange(columns: list[Column], width: int, aspect: float | None) -> tuple[in
         room = max(total / bands + (_LONGEST_NAME if bands > 1 else 0), aspect * bands * height)
     elif width >= NARROW and total <= 1.2 * room:  # a little smaller is better than a second band
         room = max(room, total)
-    bands_of: list[list[Column]] = [[]]
+    bands_of: list[list[MapColumn]] = [[]]
     for column in columns:
         if bands_of[-1] and sum(c.width + _GAP for c in bands_of[-1]) + column.width > room + 0.5:
             bands_of.append([])

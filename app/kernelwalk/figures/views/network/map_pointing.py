@@ -10,7 +10,7 @@ from kernelwalk.core.windows import Floats
 from kernelwalk.figures import lettering
 from kernelwalk.figures.lettering import KERNEL, OUTPUT, PLAIN
 from kernelwalk.figures.scene import Item, Mark, Overlay, Target
-from kernelwalk.figures.views.network.map_columns import Column
+from kernelwalk.figures.views.network.map_columns import MapColumn
 from kernelwalk.figures.views.network.plane import Polygon, target
 from kernelwalk.figures.views.network.rows import is_traceable
 from kernelwalk.networks.analysis import Analysis
@@ -34,7 +34,7 @@ def made_by(network: Analysis, index: int, source: int) -> int | None:
 
 
 class MapPointing:
-    def __init__(self, network: Analysis, x: Floats, columns: list[Column]) -> None:
+    def __init__(self, network: Analysis, x: Floats, columns: list[MapColumn]) -> None:
         self.network, self.x = network, x
         self.columns = {column.node: column for column in columns}
         self._before = {b.node: a for a, b in pairwise(columns)}
@@ -51,7 +51,7 @@ class MapPointing:
         dims = [[digit.dim for digit in axis.track] for axis in node.axes]
         return is_traceable(node) and dims == [[dim] for dim in node.node.output.grid]
 
-    def _read(self, column: Column, cell: Sizes, until: set[int]) -> dict[int, list[range]]:
+    def _read(self, column: MapColumn, cell: Sizes, until: set[int]) -> dict[int, list[range]]:
         """The box that the cell reads in each of these layers that it reaches first."""
         if not self._is_upright(column.node):
             return {}
@@ -66,7 +66,7 @@ class MapPointing:
         }
 
     def _windows(
-        self, column: Column, source: Column, channel: int, box: list[range]
+        self, column: MapColumn, source: MapColumn, channel: int, box: list[range]
     ) -> list[Polygon]:
         planes, maker = source.planes, made_by(self.network, column.node, source.node)
         if source.is_flat:
@@ -80,7 +80,7 @@ class MapPointing:
                 planes = planes[channel : channel + 1]
         return [plane.around(*box) for plane in planes]
 
-    def overlay(self, column: Column, flat: int) -> Overlay:
+    def overlay(self, column: MapColumn, flat: int) -> Overlay:
         plane, within = divmod(flat, column.values[0].size)
         ring, cell = column.planes[plane].cell(within), column.cell(flat)
         items: list[Item] = []
@@ -100,7 +100,7 @@ class MapPointing:
         items.append(Mark("cursor", (ring,)))
         return Overlay([], items, self._caption(column, cell, column.values.item(flat)))
 
-    def target(self, column: Column) -> Target:
+    def target(self, column: MapColumn) -> Target:
         plain = target(column.name, column.planes, partial(self.overlay, column))
         if window_behind(self.network, column.node) is None:
             return plain
@@ -108,7 +108,7 @@ class MapPointing:
             opens=lambda flat: layer_of_cell(self.network, self.x, column.node, column.cell(flat))
         )
 
-    def _caption(self, column: Column, cell: Sizes, value: float) -> str:
+    def _caption(self, column: MapColumn, cell: Sizes, value: float) -> str:
         number = lettering.format_cell(value)
         if column.classes:
             noun = "probability" if self.is_probability else "score"
@@ -122,7 +122,7 @@ class MapPointing:
             f"{OUTPUT}{column.name}, {place}{PLAIN} is {OUTPUT}{number}{PLAIN}{self._how(column)}"
         )
 
-    def _how(self, column: Column) -> str:
+    def _how(self, column: MapColumn) -> str:
         node = self.network.nodes[column.node].node
         plan, then = node.plan, node.attributes.get("then")
         if node.kind == "relu":

@@ -17,7 +17,7 @@ from kernelwalk.figures.views.network.map_columns import (
     MOST_SCORES,
     NARROW,
     TEXT_SIZE,
-    Column,
+    MapColumn,
     arrange,
     as_planes,
     drawn_layers,
@@ -34,9 +34,9 @@ from kernelwalk.networks.values import Computed, NoValuesError, as_maps, run
 _LINE = 17
 
 
-def _input_column(network: Analysis, given: Fed, most: int) -> Column:
+def _input_column(network: Analysis, given: Fed, most: int) -> MapColumn:
     maps = as_maps(given.values, network.graph.input)
-    column = Column(INPUT, "input", "", maps.shape, as_planes(maps, most))
+    column = MapColumn(INPUT, "input", "", maps.shape, as_planes(maps, most))
     if given.picture is not None and given.picture.ndim == 3 and len(given.picture) in (1, 3):
         column.values, column.label = maps.reshape(given.picture.shape)[:1], "picture"
         column.shape = given.picture.shape
@@ -53,13 +53,13 @@ def _reads_a_picture(plan: Plan) -> bool:
     return is_plain and plan.in_channels in (1, 3) and min(plan.kernel) > 1
 
 
-def _column(network: Analysis, computed: Computed, most: int) -> Column:
+def _column(network: Analysis, computed: Computed, most: int) -> MapColumn:
     layer = network.nodes[computed.node]
     maps, plan = as_maps(computed.output, layer.node.output), layer.plan
     words = label(layer.node).partition(",")[0].partition(" to ")[0].replace("adaptive ", "")
     name = _called(layer.name)
     words = "" if words == name else words
-    column = Column(
+    column = MapColumn(
         computed.node, name, lettering.printable(words), maps.shape, as_planes(maps, most)
     )
     if column.is_flat and computed.node == len(network.nodes) - 1:
@@ -72,7 +72,7 @@ def _column(network: Analysis, computed: Computed, most: int) -> Column:
     return column
 
 
-def _columns(spec: NetworkFigureSpec, network: Analysis, given: Fed) -> tuple[list[Column], str]:
+def _columns(spec: NetworkFigureSpec, network: Analysis, given: Fed) -> tuple[list[MapColumn], str]:
     """As far as the network has values, and why it has no more."""
     chosen = network.index_of(spec.layer) if spec.layer else INPUT
     layers, most = drawn_layers(network), {chosen: MOST_CHANNELS}
@@ -96,7 +96,7 @@ def _columns(spec: NetworkFigureSpec, network: Analysis, given: Fed) -> tuple[li
     return columns, f"{_called(problem.name)} does not fit" if problem else ""
 
 
-def _scores(column: Column, is_probability: bool) -> list[Item]:
+def _scores(column: MapColumn, is_probability: bool) -> list[Item]:
     plane, scores = column.planes[0], column.values.ravel()
     classes, best = column.classes or [], int(np.argmax(scores))
     left = plane.x + 6 + max(lettering.width(str(n), 15, bold=True) for n in classes)
@@ -118,7 +118,7 @@ def _scores(column: Column, is_probability: bool) -> list[Item]:
     return items
 
 
-def _filters(column: Column, filters: Floats) -> list[Item]:
+def _filters(column: MapColumn, filters: Floats) -> list[Item]:
     side, top = column.filter_side, float(abs(filters).max()) or 1
     planes = [
         Plane(plane.x - side - 2, plane.y + (plane.height - side) / 2, side, side, 1, 1)
@@ -134,7 +134,7 @@ def _filters(column: Column, filters: Floats) -> list[Item]:
     ]
 
 
-def _maps(column: Column, given: Fed) -> list[Item]:
+def _maps(column: MapColumn, given: Fed) -> list[Item]:
     role, values = "input" if column.node == INPUT else "output", column.values
     if column.label == "picture" and given.picture is not None:
         bitmaps = heat.shade(given.picture, "rgb" if len(given.picture) == 3 else "grey")
@@ -154,7 +154,7 @@ def _maps(column: Column, given: Fed) -> list[Item]:
     return items if column.filters is None else [*items, *_filters(column, column.filters)]
 
 
-def _ports(column: Column, outgoing: bool) -> list[Point]:
+def _ports(column: MapColumn, outgoing: bool) -> list[Point]:
     """The middle of each row of maps, at its left or its right."""
     first = column.planes[0]
     x = first.x - column.thumbnail + (column.size[0] + 2 if outgoing else -2)
@@ -165,7 +165,7 @@ def _ports(column: Column, outgoing: bool) -> list[Point]:
     return [(round(x, 1), round(y, 1)) for y in rows]
 
 
-def _wires(network: Analysis, before: Column, after: Column) -> Mark:
+def _wires(network: Analysis, before: MapColumn, after: MapColumn) -> Mark:
     """From each map to each that it feeds, where one layer leads straight to the next."""
     maker = made_by(network, after.node, before.node)
     if before.top != after.top or maker is None or after.across > 2:
@@ -178,7 +178,7 @@ def _wires(network: Analysis, before: Column, after: Column) -> Mark:
     return Mark("wire", tuple(zip(starts, ends, strict=True)))
 
 
-def _note(columns: list[Column], given: Fed, ending: str) -> str:
+def _note(columns: list[MapColumn], given: Fed, ending: str) -> str:
     parts = ["Green is positive and purple negative, on one scale for each layer"]
     if any(column.filters is not None for column in columns):
         parts.append("small squares are filters")
@@ -220,7 +220,7 @@ def maps_scene(spec: NetworkFigureSpec, network: Analysis) -> Scene:
         texts += [Text(details, TEXT_SIZE, "muted"), Text(notes, 13, "muted", fitted=True)]
         return Backdrop(items, texts)
 
-    def strongest(column: Column) -> int:
+    def strongest(column: MapColumn) -> int:
         return int(np.nan_to_num(column.values).argmax())
 
     def check_whole() -> None:

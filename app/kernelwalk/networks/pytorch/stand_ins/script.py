@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any
 
 from kernelwalk.networks.graph import current_graph
-from kernelwalk.networks.pasted.expressions import Frame
+from kernelwalk.networks.pasted.expressions import CallFrame
 from kernelwalk.networks.pasted.objects import call, put
 from kernelwalk.networks.pasted.operators import known
 from kernelwalk.networks.pasted.program import Program
@@ -44,7 +44,7 @@ def script_model(program: Program) -> Instance | None:
     steps = [step for step in statements[start + 1 :] if _target(step) not in layers]
 
     def forward(_: Instance, x: Any) -> Any:
-        frame, graph = Frame({_target(maker): x}, program.globals), current_graph()
+        frame, graph = CallFrame({_target(maker): x}, program.globals), current_graph()
         for step in steps:
             if isinstance(step, ast.Expr):
                 known(program.value(step.value, frame))
