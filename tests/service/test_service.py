@@ -80,7 +80,14 @@ def test_the_embed_dialog_offers_only_controls_that_work(fields, offered):
 
 
 @pytest.mark.parametrize(
-    ("home", "warned"), [("http://localhost:8000/", 1), ("https://kw.example/", 0)]
+    ("home", "warned"),
+    [
+        ("http://localhost:8000/", 1),
+        ("http://172.16.0.5/", 1),
+        ("http://[fd00::1]/", 1),
+        ("http://172.32.0.5/", 0),
+        ("https://kw.example/", 0),
+    ],
 )
 def test_the_embed_dialog_says_when_readers_cannot_reach_the_server(home, warned):
     assert Reader("explorer").ask("share", home=home).body.count(b"cannot reach") == warned
@@ -101,3 +108,8 @@ def test_a_chosen_channel_waits_while_the_layer_has_fewer():
     assert reader.scene
     reader.apply({"in_channels": "64"})
     assert reader.scene == before
+
+
+def test_a_power_of_ten_in_latex_has_no_leading_zero():
+    reply = handle("api/v1/matrix.tex", {"input": "2", "w": "2e-7 3e20"})
+    assert rb"2 \cdot 10^{-7} & 3 \cdot 10^{20}" in reply.body

@@ -132,9 +132,8 @@ class Network:
         table = table_of(self._report)
         if depth is None and not self._analysis.model.links:
             depth = table.depth_at_a_glance
-        return "\n".join(
-            [as_text(table, depth or None), *(f"- {n}" for n in table.facts + self.notes)]
-        )
+        remarks = (f"- {remark}" for remark in table.facts + self.notes)
+        return "\n".join([as_text(table, depth or None), *remarks])
 
     def open(self) -> Path:
         """Show the figure and the table in the browser, from a file of their own."""
@@ -167,8 +166,9 @@ class Network:
         return Figure(self._with(options))
 
     def _with(self, options: Mapping[str, Any]) -> NetworkFigureSpec:
-        given = {name: getattr(self._spec, name) for name in self._spec.model_fields_set}
-        return NetworkFigureSpec.parse({**given, **options, "x": as_x(options.get("x"))})
+        return NetworkFigureSpec.parse(
+            {**self._spec.given_fields(), **options, "x": as_x(options.get("x"))}
+        )
 
     def maps(self, **input: Unpack[InputFields]) -> dict[str, Floats]:
         """Each layer's values for one input, by name, in the shape that its framework gives."""

@@ -9,10 +9,10 @@ import numpy as np
 
 from kernelwalk.core import windows
 from kernelwalk.core.lazy_array import ArrayPart, LazyArray, Picks
-from kernelwalk.core.padded import PaddedAxis
+from kernelwalk.core.padded import PaddedAxis, padded_axis
 from kernelwalk.core.plan import Axis, Plan
 from kernelwalk.core.values import Tensors, quietly
-from kernelwalk.core.windows import Floats, Ints
+from kernelwalk.core.windows import Floats, Ints, indices
 
 
 @dataclass(frozen=True)
@@ -41,8 +41,7 @@ class LazyTensors:
 
     @cached_property
     def axes(self) -> list[PaddedAxis]:
-        distinct = {axis: PaddedAxis(self.plan, axis) for axis in self.plan.axes}
-        return [distinct[axis] for axis in self.plan.axes]
+        return [padded_axis(self.plan, axis) for axis in self.plan.axes]
 
     def part(
         self, groups: Ints, channels: Ints, filters: Ints, axes: Sequence[Axis]
@@ -73,18 +72,15 @@ class LazyTensors:
 
     def weight_flats(self, out_channel: int, flipped: bool) -> Ints:
         """The flat index in w for each [channel in the group, tap] of a filter."""
-        plan, channels, taps = (
-            self.plan,
-            self.plan.channels_read_by(out_channel),
-            prod(self.plan.kernel),
-        )
+        plan = self.plan
+        channels, taps = plan.channels_read_by(out_channel), prod(plan.kernel)
         if plan.transposed:
             slices = (
-                np.arange(channels.start, channels.stop) * plan.w_shape[1]
+                np.arange(channels.start, channels.stop, dtype=np.int64) * plan.w_shape[1]
                 + out_channel % plan.w_shape[1]
             )
         else:
-            slices = out_channel * len(channels) + np.arange(len(channels))
+            slices = out_channel * len(channels) + indices(len(channels))
         flats: Ints = np.add.outer(slices * taps, np.arange(taps))
         return flats[:, ::-1] if flipped else flats
 

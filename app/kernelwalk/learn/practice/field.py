@@ -10,9 +10,9 @@ from kernelwalk.learn.practice.display import (
     Fact,
     Illustration,
     Ink,
-    Step,
+    WorkedStep,
 )
-from kernelwalk.learn.practice.question import Difficulty, Question, Slip
+from kernelwalk.learn.practice.question import Difficulty, Mistake, Question, Slip
 from kernelwalk.learn.practice.reading import Answer
 from kernelwalk.learn.practice.stable_random import StableRandom
 from kernelwalk.networks.analysis import analyse
@@ -112,7 +112,7 @@ class FieldQuestion(Question):
         for name, field, title, why in self._mistaken_fields():
             yield Slip(name, (field, field), title, why)
 
-    def _mistaken_fields(self) -> Iterator[tuple[str, int, str, str]]:
+    def _mistaken_fields(self) -> Iterator[Mistake]:
         stages, right = self.stages, _field(self.stages)
         if any(stage.stride > 1 for stage in stages):
             why = "After a stride, neighbouring cells lie further apart in the input, so every "
@@ -144,9 +144,9 @@ class FieldQuestion(Question):
         why = "That is the field’s area. The question asks for one side."
         yield "area", right**2, "Counted all the cells", why
 
-    def working(self) -> list[Step]:
+    def working(self) -> list[WorkedStep]:
         steps = [
-            Step(
+            WorkedStep(
                 "Start from one cell. Each layer adds (span − 1) × jump, where the span is the "
                 "width of its window, and the jump is the product of the strides before it."
             )
@@ -158,7 +158,9 @@ class FieldQuestion(Question):
                 (f" − 1)·{jump} = ", ""),
                 (str(_field(self.stages[: depth + 1])), "output"),
             ]
-            steps.append(Step(f"Layer {depth + 1}: span {stage.span}, jump {jump}.", terms=terms))
+            steps.append(
+                WorkedStep(f"Layer {depth + 1}: span {stage.span}, jump {jump}.", terms=terms)
+            )
         return steps
 
     def figure(self, given: Answer, slip: str = "") -> Illustration:

@@ -20,7 +20,7 @@ from kernelwalk.networks.graph import (
     record,
     recording,
 )
-from kernelwalk.networks.keras.cells import WITH_SETTINGS
+from kernelwalk.networks.keras.cells import WITH_SETTINGS, relu_kind
 from kernelwalk.networks.keras.layer import choice, grid_of, integers, is_last, per_axis, whole
 from kernelwalk.networks.ops.shapes import dim_of, shown
 from kernelwalk.networks.stencils import Interpolation
@@ -68,8 +68,9 @@ def tensors(values: Any) -> list[Tensor]:
 def _cellwise(kind: str, x: Any, *given: Any, **named: Any) -> Tensor:
     if kind not in WITH_SETTINGS:
         return ops.elementwise(kind, tensor(x))
+    name = relu_kind(*given, **named) if kind == "relu" else kind
     return ops.elementwise(
-        kind, tensor(x), compute=lambda a: WITH_SETTINGS[kind](*given, **named)(a)
+        name, tensor(x), compute=lambda a: WITH_SETTINGS[kind](*given, **named)(a)
     )
 
 
@@ -143,8 +144,10 @@ def get_item(x: Tensor, key: Any) -> Tensor:
     return ops.index(x, keys)
 
 
-def take(x: Tensor, indices: Any, axis: int = 0) -> Tensor:
-    """Which cells it takes depends on values."""
+def take(x: Tensor, indices: Any, axis: int | None = None) -> Tensor:
+    """Which cells it takes depends on values. Without an axis, it takes from them all."""
+    if axis is None:
+        return ops.unknown("take", [x, tensor(indices)], tensor(indices).shape)
     dim, chosen = dim_of("take", x, axis), tensor(indices)
     return ops.unknown("take", [x, chosen], (*x.shape[:dim], *chosen.shape, *x.shape[dim + 1 :]))
 
@@ -195,10 +198,11 @@ def resize(
 
 
 def upsample(x: Tensor, dims: range, scales: tuple[int, ...], interpolation: str) -> Tensor:
-    if choice(interpolation, "interpolation", *_INTERPOLATIONS, "lanczos3", "lanczos5")[0] == "l":
+    interpolation = choice(interpolation, "interpolation", *_INTERPOLATIONS, "lanczos3", "lanczos5")
+    if interpolation not in _INTERPOLATIONS:
         by = dict(zip(dims, scales, strict=True))
         return ops.unknown("lanczos", [x], [n * by.get(d, 1) for d, n in enumerate(x.shape)])
-    return ops.resize(x, dims, scales=scales, mode=_INTERPOLATIONS[interpolation.lower()])
+    return ops.resize(x, dims, scales=scales, mode=_INTERPOLATIONS[interpolation])
 
 
 def window(
@@ -305,11 +309,6 @@ def _einsum(subscripts: str, *operands: Tensor) -> Tensor:
     if not isinstance(subscripts, str) or len(subscripts) > 100:
         raise ValueError("its subscripts are not understood")
     return ops.einsum(subscripts, *operands)
-
-
-def note(text: str) -> None:
-    if text not in (notes := current_graph().notes):
-        notes.append(text)
 
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {

@@ -7,10 +7,10 @@ from urllib.parse import parse_qsl
 
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Plan, Sizes
-from kernelwalk.service.explorer.state import VALUES, LayerState, is_own, op_of, plan_of
+from kernelwalk.service.explorer.state import OPENING, LayerState, is_own, op_of, plan_of
 from kernelwalk.service.links import Fields, query_of
 from kernelwalk.spec.ambiguity import ambiguity, channels_reading
-from kernelwalk.spec.arrays import as_array, compact_text
+from kernelwalk.spec.arrays import ARRAY_FIELDS, as_array, compact_text
 from kernelwalk.spec.files import decode, read_file
 from kernelwalk.spec.layer import field_text
 from kernelwalk.spec.pasted import read_number
@@ -151,16 +151,16 @@ def _room_for_x(fields: Fields) -> Fields:
     own = LayerState(fields).own_input()
     if own is None or plan_of(fields, "x", "input", "in_channels"):
         return {}
-    if own.x_shape[::2] == (1, 1) and own.rank == 2:  # a spreadsheet's column is a signal
+    if own.in_channels == 1 and own.input[1:] == (1,):  # a spreadsheet's column is a signal
         return _with_rank(LayerState(fields), 1) | {"input": str(own.input[0]), "in_channels": ""}
     return {name: explicit_fields(own).get(name, "") for name in ("input", "in_channels")}
 
 
 def _room_for_w(fields: Fields) -> Fields:
     """As few sizes as possible give way. The probe's padding keeps the kernel's size out of it."""
-    sizes = ["kernel", "out_channels", "groups"] + (
-        [] if is_own(fields.get("x")) else ["in_channels"]
-    )
+    sizes = ["kernel", "out_channels", "groups"]
+    if not is_own(fields.get("x")):
+        sizes.append("in_channels")
     probe = LayerState(fields).drawn | {"w": fields["w"], "padding": "same"}
     names = ("op", "input", "x", "w", "padding", "in_channels", *sizes)
     for count in range(len(sizes) + 1):
@@ -215,6 +215,15 @@ def can_restore(state: LayerState, name: str) -> bool:
     return name not in LayerState(applied(state, {"restore": name})).set_aside
 
 
+def _without_opening_values(fields: Fields, action: Fields) -> Fields:
+    """They suit the first layer alone: any other's sums would be mostly zeros."""
+    values = {name: OPENING[name] for name in ("x", "w", "shading")}
+    kind = {"op", "rank", "twin", "in_channels", "out_channels", "groups"}
+    if action.keys() & kind and values.items() <= fields.items():
+        return fields | dict.fromkeys(values, "")
+    return fields
+
+
 def applied(before: LayerState, action: Fields) -> Fields:
     """The fields after an action, which holds fields or names one of the functions above."""
     fields = dict(before.fields)
@@ -234,12 +243,12 @@ def applied(before: LayerState, action: Fields) -> Fields:
         fields |= _with_picture(before, action["picture"])
     if "cell" in action:
         fields |= _with_cell(before, action["cell"])
-    if action.keys() & {*VALUES, "input", "kernel"}:
+    if action.keys() & {*ARRAY_FIELDS, "input", "kernel"}:
         fields |= _implied_sizes(before)
     fields |= action
-    for name in VALUES:
+    for name in ARRAY_FIELDS:
         if name in action or action.get("restore") == name:
             fields |= _with_values(fields, name)
     if "input" in action and (doubt := ambiguity(fields)) and doubt.field == "input":
         fields["in_channels"] = "1"  # the switch says 3-D, so it is a volume
-    return fields
+    return _without_opening_values(fields, action)

@@ -12,8 +12,8 @@ from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Sizes
 from kernelwalk.networks import ops
 from kernelwalk.networks.graph import Scope, Tensor, Weight, current_graph
-from kernelwalk.networks.onnx.call import Call, Known, NoRuleError, known
-from kernelwalk.networks.onnx.file import STANDARD, Body, File, Operation, Reference
+from kernelwalk.networks.onnx.call import Call, Known, NoOnnxRuleError, known
+from kernelwalk.networks.onnx.file import STANDARD, AttributeReference, Body, File, Operation
 from kernelwalk.networks.onnx.folding import folded
 from kernelwalk.networks.onnx.names import scopes_of
 from kernelwalk.networks.onnx.parameters import arrays_of, plain
@@ -35,9 +35,7 @@ class _Prepared(NamedTuple):
 
 
 @dataclass
-class Walk:
-    """One trace."""
-
+class FileTrace:
     file: File
     symbols: dict[str, int] | None
     """The open sizes of the inputs. None if the file's declared shapes are for other inputs."""
@@ -57,7 +55,9 @@ class Walk:
         if len(self.prepared) > 1:  # branches can hold weights too, and so the rows must tell
             graph.parameters = None
         if self.ends:
-            kinds = ", ".join(list({graph.nodes[x.node or 0].kind: 0 for x in self.ends})[:5])
+            kinds = ", ".join(
+                list(dict.fromkeys(graph.nodes[x.node or 0].kind for x in self.ends))[:5]
+            )
             graph.notes.append(
                 f"The shape after {kinds} is not known: it depends on the input's values, or the "
                 f"file does not give it for this input. Nodes left out after it: {self.left_out:,}."
@@ -103,9 +103,9 @@ class Walk:
             self.left_out += 1
             return []
         attributes = {
-            name: given[value.name] if isinstance(value, Reference) else value
+            name: given[value.name] if isinstance(value, AttributeReference) else value
             for name, value in operation.attributes.items()
-            if not isinstance(value, Reference)
+            if not isinstance(value, AttributeReference)
             or (value.name in given and not isinstance(given[value.name], Body))
         }
         if function := self.file.function(operation):
@@ -119,7 +119,7 @@ class Walk:
                 return self._run(branch, ChainMap({}, values), given)
             try:
                 return self._by_rule(operation, call)
-            except NoRuleError:
+            except NoOnnxRuleError:
                 return self._without_rule(body, operation, call)
         except _OF_JUNK as error:
             if isinstance(error, InputError) and error.where == ("model",):
@@ -132,7 +132,7 @@ class Walk:
             (value,) = call.attributes.values()
             return [_constant(value, False) if isinstance(value, Stored) else _listed(value)]
         if call.op not in RULES or not (operation.domain in STANDARD or is_runtimes):
-            raise NoRuleError
+            raise NoOnnxRuleError
         if self.batch > 1 and call.op in ("Reshape", "Resize", "Expand"):
             self._cut_batch(call)
         results = RULES[call.op](call)
