@@ -3,6 +3,7 @@
 from bisect import bisect
 from collections.abc import Sequence
 
+from kernelwalk.figures import lettering
 from kernelwalk.figures.scene import Mark, Point, Text
 
 
@@ -26,7 +27,7 @@ def cone(base: Sequence[Point], tip: Sequence[Point]) -> Mark:
 def sheet(base: Sequence[Point], tip: Sequence[Point]) -> Mark:
     """From the leftmost and the rightmost of some points to those of some others."""
     corners = min(base), max(base), max(tip), min(tip)
-    return Mark("cone", (tuple((round(x), round(y)) for x, y in corners),))
+    return Mark("cone", (tuple([(round(x), round(y)) for x, y in corners]),))
 
 
 def level(low: Point, high: Point, y: float) -> Point:
@@ -40,31 +41,33 @@ Lines = list[tuple[float, float, list[float]]]
 
 
 def lines_of(text: Text, margin: float = 2) -> Lines:
-    lines: dict[tuple[float, float], list[float]] = {}
-    for string in text.strings:
-        (left, top), (right, bottom) = text.box(*string)
-        lines.setdefault((top - margin, bottom + margin), []).extend(
-            (left - margin, right + margin)
-        )
-    return [(*levels, sorted(lines[levels])) for levels in sorted(lines, reverse=True)]
+    """Of centred strings."""
+    edges: dict[float, list[float]] = {}
+    for string, x, y in text.strings:
+        half = lettering.width(string, text.size) / 2 + margin
+        edges.setdefault(y, []).extend((x - half, x + half))
+    (_, top), (_, bottom) = text.box("", 0, 0)
+    return [
+        (y + top - margin, y + bottom + margin, sorted(edges[y]))
+        for y in sorted(edges, reverse=True)
+    ]
 
 
 def rays(pairs: Sequence[tuple[Point, Point]], digits: Lines) -> Mark:
     """Rising lines that break off wherever they would cross some digits."""
     pieces = []
     for (x0, y0), (x1, y1) in pairs:
-        slope, levels = (x1 - x0) / (y1 - y0), [y0]
+        slope, start, resumes = (x1 - x0) / (y1 - y0), (x0, y0), y0
         for top, bottom, edges in digits:
             if top < y0:
-                enters = bisect(edges, x0 + slope * (min(bottom, y0) - y0))
-                if enters % 2 or enters != bisect(edges, x0 + slope * (top - y0)):
-                    levels += min(bottom, levels[-1]), top
-        levels.append(y1)
-        ends = [(round(x0 + slope * (y - y0)), round(y)) for y in levels]
-        pieces += [
-            piece for piece in zip(ends[::2], ends[1::2], strict=True) if piece[0] != piece[1]
-        ]
-    return Mark("broken-ray" if digits else "ray", tuple(pieces))
+                enters = bisect(edges, x0 + slope * (bottom - y0) if bottom < y0 else x0)
+                leaves_at = x0 + slope * (top - y0)
+                if enters % 2 or enters != bisect(edges, leaves_at):
+                    if bottom < resumes:
+                        pieces.append((start, (round(x0 + slope * (bottom - y0)), round(bottom))))
+                    start, resumes = (round(leaves_at), round(top)), top
+        pieces.append((start, (x1, y1)))
+    return Mark("broken-ray" if digits else "ray", tuple([(a, b) for a, b in pieces if a != b]))
 
 
 def curtain(upper: Mark, lower: Mark, between: tuple[float, float]) -> Mark:

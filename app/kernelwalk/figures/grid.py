@@ -13,6 +13,12 @@ from kernelwalk.figures.grid_spec import LEGIBLE, SMALLEST_TEXT, GridSpec, font_
 from kernelwalk.figures.scene import Item, Mark, Point, Pointer, Polygons, Target, Text
 
 _RUN_OF_TRUE = re.compile(b"\x01+")
+_ProductLayout = tuple[float, Point, Point]
+"""The size of a cell's text, and where it and its weight stand from the cell's corner."""
+
+
+def _nearest(x: float, y: float) -> Point:
+    return round(x), round(y)
 
 
 class Cells(NamedTuple):
@@ -31,6 +37,7 @@ class Grid:
         self.planes, self.rows, self.cols = spec.shape
         self.width, self.height, self.shear = spec.cell_size(scale)
         self.stride = self.width * spec.pitch
+        self._on_pixels = isinstance(self.stride + self.height + self.shear, int)
         self.tiled, self.labelled = spec.is_tiled(scale), spec.is_labelled(scale)
         width, height, gap, self.heading = spec.plane_size(scale)
         down = ceil_div(self.planes, across)
@@ -46,7 +53,9 @@ class Grid:
         self.font = round(max(font, SMALLEST_TEXT), 1)
         self._blocks: dict[tuple[int, int], Polygons] = {}
         self._patterns: dict[tuple[Sizes, Sizes], Polygons] = {}
-        """A walk draws the same outline and the same tiles at each step."""
+        self._products: dict[tuple[float, float], _ProductLayout | None] = {}
+        """A walk draws the same outline, tiles and weights at each step."""
+        self._text_at = _nearest((self.width - self.shear) / 2, self.height / 2 + self.font / 3)
         inset = 1.5 if self.height >= 20 else 0.5 if self.height >= LEGIBLE else 0
         self.tile = self.block(1, 1, inset) if self.tiled else self.frame("", self.cell(0)).polygons
 
@@ -65,7 +74,8 @@ class Grid:
 
     def corner(self, plane: int, row: int, col: int) -> Point:
         x, y = self.corners[plane]
-        return round(x + col * self.stride - row * self.shear, 1), round(y + row * self.height, 1)
+        x, y = x + col * self.stride - row * self.shear, y + row * self.height
+        return (x, y) if self._on_pixels else (round(x, 1), round(y, 1))
 
     def locate(self, flat: int) -> tuple[int, int, int]:
         rest, col = divmod(flat, self.cols)
@@ -77,6 +87,12 @@ class Grid:
         offsets = [round(col * self.stride, 1) for col in range(self.cols)]
         starts = (self.corner(p, row, 0) for p in range(self.planes) for row in range(self.rows))
         return [(x + offset, y) for x, y in starts for offset in offsets]
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """Of each cell. Only for a labelled grid."""
+        assert self.spec.labels
+        return list(map(self.spec.labels.text, range(self.count)))
 
     def centre(self, flat: int) -> Point:
         x, y = self._cell_corners[flat] if self.tiled else self.corner(*self.locate(flat))
@@ -125,46 +141,49 @@ class Grid:
         self, texts: Iterable[tuple[int, str]], ink: str = "text", bold: bool = False
     ) -> Text:
         """Text in cells, if they can hold any."""
-        dx, dy = round((self.width - self.shear) / 2), round(self.height / 2 + self.font / 3)
         if not self.labelled:
             return Text([], self.font)
-        at = self._cell_corners
+        at, (dx, dy) = self._cell_corners, self._text_at
         strings = [(text, at[flat][0] + dx, at[flat][1] + dy) for flat, text in texts if text]
         return Text(strings, self.font, ink, bold)
 
-    def write_products(self, flats: list[int], texts: list[str], weights: list[str]) -> list[Item]:
-        """Each cell's text with its weight under it or beside it; nothing, if neither fits."""
+    def _product_layout(self, text_ems: float, weight_ems: float) -> _ProductLayout | None:
         small, room = SMALLEST_TEXT, self.width - 3 - self.shear / 2
-        weights = ["×" + weight for weight in weights]
-        longest, widest = (max(map(lettering.width, some)) or 1 for some in (weights, texts))
-        shifts: tuple[Point, Point]
-        if self.height >= 24 and longest * small <= room and not self.shear:
+        x, y = (self.width - self.shear) / 2, self.height / 2
+        if self.height >= 24 and weight_ems * small <= room and not self.shear:
             size = max(min(self.font, self.height * 0.44), small)
             high = (size - small) / 3 - 1.5 - self.height / 40
-            shifts = (0, high), (0, round(high) + 9 + self.height // 10)
+            text, weight = (x, y + high), (x, y + round(high) + 9 + self.height // 10)
         else:
-            size = min(self.font, (room - longest * small - 1) / widest)
-            left = (widest * size - longest * small) / 2
-            shifts = (left - widest * size / 2, size / 3), (left + 1, size / 3)
+            size = min(self.font, (room - weight_ems * small - 1) / text_ems)
+            left, y = x + (text_ems * size - weight_ems * small) / 2, y + size / 3
+            text, weight = (left - text_ems * size / 2, y), (left + 1, y)
         if not self.labelled or size < small:
+            return None
+        return round(size, 1), _nearest(*text), _nearest(*weight)
+
+    def write_products(self, flats: list[int], texts: list[str], weights: list[str]) -> list[Item]:
+        """Each cell's text with its weight under it or beside it; nothing, if neither fits."""
+        weights = ["×" + weight for weight in weights]
+        ems = max(map(lettering.width, texts)) or 1, max(map(lettering.width, weights))
+        if ems not in self._products:
+            self._products[ems] = self._product_layout(*ems)
+        if not (layout := self._products[ems]):
             return []
-        centres = list(map(self.centre, flats))
-        first, second = (
-            [
-                (string, round(x + dx), round(y + dy))
-                for string, (x, y) in zip(some, centres, strict=True)
-            ]
-            for some, (dx, dy) in zip((texts, weights), shifts, strict=True)
-        )
-        beside = shifts[0][1] == shifts[1][1]
+        size, (dx, dy), (wx, wy) = layout
+        corners = list(map(self._cell_corners.__getitem__, flats))
+        first = [(text, x + dx, y + dy) for text, (x, y) in zip(texts, corners, strict=True)]
+        second = [(text, x + wx, y + wy) for text, (x, y) in zip(weights, corners, strict=True)]
         return [
-            Text(first, round(size, 1)),
-            Text(second, small, "weight", anchor="start" if beside else "middle"),
+            Text(first, size),
+            Text(second, SMALLEST_TEXT, "weight", anchor="start" if dy == wy else "middle"),
         ]
 
     def label(self, flats: Iterable[int], ink: str = "text", bold: bool = False) -> Text:
-        labels = self.spec.labels
-        return self.write(((flat, labels.text(flat)) for flat in flats if labels), ink, bold)
+        if not self.labelled:
+            return Text([], self.font)
+        texts = self.texts
+        return self.write([(flat, texts[flat]) for flat in flats], ink, bold)
 
     def solid(self, flat: int) -> list[Item]:
         """One cell in its role's strong colour. Nothing, if it is not among those shown."""
@@ -185,8 +204,11 @@ class Grid:
         (plane, row, col), rows, cols = self.locate(flat), self.rows, self.cols
         rest = [(row, col), (row, cols), (rows, cols), (rows, 0), (row + 1, 0), (row + 1, col)]
         whole = [(0, 0), (0, cols), (rows, cols), (rows, 0)]
-        parts = [(p, rest if p == plane else whole) for p in range(plane, self.planes)]
-        return Mark("cover", tuple(tuple(self.corner(p, *at) for at in part) for p, part in parts))
+        polygons = [
+            tuple([self.corner(p, r, c) for r, c in (rest if p == plane else whole)])
+            for p in range(plane, self.planes)
+        ]
+        return Mark("cover", tuple(polygons))
 
     def cover(self, hidden: Bools, style: str = "cover") -> Mark:
         """Hide any cells, one polygon to each run in a row."""

@@ -193,10 +193,11 @@ class Row:
         self.gap, self.align = gap, align
 
     def size(self, scale: float) -> Point:
-        sizes = [box.size(scale) for box in self.boxes]
-        length = sum([size[self.along] + self.gap for size in sizes]) - self.gap
-        breadth = max([size[1 - self.along] for size in sizes])
-        return (breadth, length) if self.along else (length, breadth)
+        widths, heights = zip(*[box.size(scale) for box in self.boxes], strict=True)
+        gaps = self.gap * (len(widths) - 1)
+        if self.along:
+            return max(widths), sum(heights) + gaps
+        return sum(widths) + gaps, max(heights)
 
     def place(self, x: float, y: float, scale: float, sheet: Sheet) -> None:
         sizes = [box.size(scale) for box in self.boxes]
@@ -235,6 +236,22 @@ class FigurePage(NamedTuple):
         return min(_STAGE, self.width + 60)
 
 
+def _zoom(box: LayoutBox, room: Point, scale: float) -> float:
+    width, height = box.size(scale)
+    return min(room[0] / width, room[1] / height)
+
+
+def _largest_scale(box: LayoutBox, room: Point, largest: int) -> float:
+    """At which a box fits, or 0. Most fit at one of the few that hold digits."""
+    first = _SCALES.index(largest)
+    digits = max(_SCALES.index(LEGIBLE) + 1, first)
+    for start, stop in (first, digits), (digits, len(_SCALES)):
+        n = bisect_left(_SCALES, True, start, stop, key=lambda s: _zoom(box, room, s) >= 1)
+        if n < stop:
+            return _SCALES[n]
+    return 0
+
+
 def _best(
     arrangements: Sequence[LayoutBox], room: Point, largest: int, ample: float
 ) -> tuple[LayoutBox, float]:
@@ -242,17 +259,15 @@ def _best(
 
     A later one has to give clearly more, and none is tried once cells are `ample`.
     """
-
-    def zoom(box: LayoutBox, scale: float) -> float:
-        width, height = box.size(scale)
-        return min(room[0] / width, room[1] / height)
-
-    best, scale, worth, first = arrangements[0], 0.0, 0.0, _SCALES.index(largest)
+    best, scale, worth = arrangements[0], 0.0, 0.0
     for box in arrangements:
-        if worth < ample and zoom(box, max(min(scale * 1.1, largest), _SCALES[-1])) >= 1:
-            found = _SCALES[bisect_left(_SCALES, True, first, key=lambda s: zoom(box, s) >= 1)]
+        if worth >= ample:
+            break
+        if scale and _zoom(box, room, min(scale * 1.1, largest)) < 1:
+            continue
+        if found := _largest_scale(box, room, largest):
             # What is left over at the largest size counts too: the figure is enlarged to fill it.
-            gain = found * zoom(box, found) if found == largest else found
+            gain = found * _zoom(box, room, found) if found == largest else found
             if gain >= 1.1 * worth:
                 best, scale, worth = box, found, gain
     return best, scale

@@ -5,7 +5,7 @@ A string changes colour at an ink mark, a control character, which keeps a worke
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import accumulate, repeat
 from pathlib import Path
@@ -15,12 +15,15 @@ INPUT, KERNEL, OUTPUT, MUTED, PLAIN = "\x01", "\x02", "\x03", "\x04", "\x05"
 INKS = {INPUT: "input", KERNEL: "kernel", OUTPUT: "output", MUTED: "muted", PLAIN: "text"}
 
 _INK = re.compile("([\x01-\x05])")
+_BREAK = re.compile(" (?<![×=≈] )(?!×)")
 _GLYPHS = json.loads(Path(__file__).with_name("glyph_widths.json").read_bytes())
 ADVANCES: dict[bool, dict[str, int]] = {
     bold: dict(zip(_GLYPHS["letters"], _GLYPHS[face], strict=True)) | dict.fromkeys(INKS, 0)
     for bold, face in ((False, "regular"), (True, "bold"))
 }
 """By boldness, in thousandths of an em."""
+_UNKNOWN = 800
+"""The advance of a letter that the font lacks."""
 
 
 def runs(text: str, ink: str) -> Iterator[tuple[str, str]]:
@@ -39,18 +42,20 @@ def printable(text: str) -> str:
 
 @lru_cache(maxsize=512)
 def width(text: str, size: float = 1, bold: bool = False) -> float:
-    return size * sum(map(ADVANCES[bold].get, text, repeat(800))) / 1000
+    return size * sum(map(ADVANCES[bold].get, text, repeat(_UNKNOWN))) / 1000
 
 
-@lru_cache(maxsize=512)
-def _advances(text: str, size: float, bold: bool) -> tuple[int, ...]:
-    return tuple(round(ADVANCES[bold].get(c, 800) * size / 100) for c in text)
+@lru_cache(maxsize=16)
+def _advances(size: float, bold: bool) -> dict[str, int]:
+    return {letter: round(advance * size / 100) for letter, advance in ADVANCES[bold].items()}
 
 
-def lefts(runs: Iterable[str], start: float, size: float, bold: bool) -> list[float]:
-    """Where each letter starts, to a tenth."""
-    advances = [advance for run in runs for advance in _advances(run, size, bold)]
-    return [tenths / 10 for tenths in accumulate(advances[:-1], initial=round(start * 10))]
+def lefts(text: str, start: float, size: float, bold: bool) -> Iterator[int]:
+    """Where each letter starts, in tenths."""
+    for mark in INKS:
+        text = text.replace(mark, "")
+    advances = map(_advances(size, bold).get, text[:-1], repeat(round(_UNKNOWN * size / 100)))
+    return accumulate(advances, initial=round(start * 10))
 
 
 def shortened(text: str, size: float, room: float) -> str:
@@ -63,16 +68,15 @@ def wrap(text: str, size: float, room: float) -> list[str]:
     """Break at spaces, not in a size or before a result. A line starts in the last one's ink."""
     if width(text, size) <= room:
         return [text]
-    lines, used, ink = [""], 0.0, ""
-    for word in re.split("(?<![×=≈]) (?!×)", text):
-        needed = width(word + " ", size)
-        if lines[-1] and used + needed > room:
-            ink = (_INK.findall(lines[-1]) or [""])[-1]
-            lines.append(ink)
-            used = 0
-        lines[-1] += word + " "
+    lines, line, used = [], "", 0.0
+    for word in _BREAK.split(text):
+        needed = width(word := word + " ", size)
+        if line and used + needed > room:
+            lines.append(line.rstrip())
+            line, used = max(INKS, key=line.rfind) if _INK.search(line) else "", 0
+        line += word
         used += needed
-    return [line.rstrip() for line in lines]
+    return [*lines, line.rstrip()]
 
 
 def _signed(text: str) -> str:

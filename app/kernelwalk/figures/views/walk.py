@@ -205,10 +205,8 @@ class Walk:
         if channel not in self._weights:
             channels = index.window(output)[0][: len(window.planes) // index.kernel[0]]
             self._weights[channel] = weight_texts(self.context, output, channels)
-        return grid.write_products(flats, list(map(self._label, flats)), self._weights[channel])
-
-    def _label(self, flat: int) -> str:
-        return self.input.spec.labels.text(flat) if self.input.spec.labels else ""
+        texts = list(map(grid.texts.__getitem__, flats))
+        return grid.write_products(flats, texts, self._weights[channel])
 
     def _divisor(self, output: int) -> Text:
         x, y = self.sheet.anchors["mean"]

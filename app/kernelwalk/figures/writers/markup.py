@@ -1,9 +1,11 @@
 """Marks, text and pictures as SVG elements, for files and for the player."""
 
+import re
 from base64 import b64encode
 from collections.abc import Iterable
 from functools import lru_cache
 from html import escape
+from itertools import chain
 
 from kernelwalk.figures import lettering
 from kernelwalk.figures.scene import Item, Mark, Picture, Polygons, Text
@@ -13,6 +15,7 @@ ROOT_ATTRIBUTES = (
     "font-family=\"'Source Sans Pro','Source Sans 3',Calibri,'Helvetica Neue',Arial,sans-serif\""
     ' text-anchor="middle" stroke-linejoin="round"'
 )
+_NEEDS_CARE = re.compile(f"[&<>{''.join(lettering.INKS)}]")
 
 
 @lru_cache(maxsize=64)  # a walk draws the same window at each step
@@ -33,20 +36,28 @@ def _relative(polygons: Polygons) -> str:
     return "".join(parts).replace(" -", "-")
 
 
+@lru_cache(maxsize=64)
+def _outline(corners: int) -> str:
+    return "M" + " ".join(["%s %s"] * corners) + ("z" if corners > 2 else "")
+
+
 def _absolute(polygons: Polygons) -> str:
-    lines = (" ".join([f"{x} {y}" for x, y in polygon]) for polygon in polygons)
-    return "".join([f"M{line}z" if line.count(" ") > 3 else f"M{line}" for line in lines])
+    numbers = chain.from_iterable(chain.from_iterable(polygons))
+    return "".join(map(_outline, map(len, polygons))) % tuple(numbers)
 
 
-@lru_cache(maxsize=512)
-def _tspan(run: str, colour: str) -> str:
-    return f'<tspan fill="{colour}">{escape(run, quote=False)}</tspan>'
+@lru_cache(maxsize=8192)  # printing a float takes several times as long as finding it
+def _decimal(tenths: int) -> str:
+    return f"{tenths / 10:g}"
 
 
 class Markup:
     def __init__(self, palette: Palette) -> None:
         self.palette = palette
         self._styles: dict[str, str] = {}
+        self._tspans = [
+            (mark, f'</tspan><tspan fill="{palette[ink]}">') for mark, ink in lettering.INKS.items()
+        ]
 
     def __call__(self, items: Iterable[Item]) -> str:
         parts = []
@@ -75,23 +86,29 @@ class Markup:
         relative = _relative(mark.polygons)
         return "".join([f"M{x} {y}{relative}" for x, y in mark.at])
 
+    def _coloured(self, string: str) -> str:
+        content = escape(string, quote=False)
+        for mark, tspan in self._tspans:
+            content = content.replace(mark, tspan)
+        return f"<tspan>{content}</tspan>".removeprefix("<tspan></tspan>")
+
     def _string(self, text: Text, string: str, x: float, y: float) -> str:
-        content, place = string if string.isalnum() else escape(string, quote=False), f'x="{x}"'
-        if not string.isprintable():
-            runs = list(lettering.runs(string, text.ink))
-            content = "".join([_tspan(run, self.palette[ink]) for run, ink in runs])
-            if text.fitted:  # WebKit ignores textLength around tspans, so each letter gets its x
-                start = text.left_of(string, x)
-                lefts = lettering.lefts([run for run, _ in runs], start, text.size, text.bold)
-                place = f'text-anchor="start" x="{" ".join(map(str, lefts))}"'
-        elif text.fitted:
+        place, plain = f'x="{x}"', string.isprintable()
+        if text.fitted and plain:
             length = lettering.width(string, text.size, text.bold)
             place += f' textLength="{length:.1f}" lengthAdjust="spacingAndGlyphs"'
+        elif text.fitted:  # WebKit ignores textLength around tspans, so each letter gets its x
+            lefts = lettering.lefts(string, text.left_of(string, x), text.size, text.bold)
+            place = f'text-anchor="start" x="{" ".join(map(_decimal, lefts))}"'
+        content = escape(string, quote=False) if plain else self._coloured(string)
         return f'<text {place} y="{y}">{content}</text>'
 
     def _text(self, text: Text) -> str:
-        strings, size, ink, bold, anchor, _ = text
-        parts = [self._string(text, string, x, y) for string, x, y in strings if string]
+        strings, size, ink, bold, anchor, fitted = text
+        if fitted or _NEEDS_CARE.search("".join([string for string, _, _ in strings])):
+            parts = [self._string(text, string, x, y) for string, x, y in strings if string]
+        else:
+            parts = [f'<text x="{x}" y="{y}">{string}</text>' for string, x, y in strings if string]
         if not parts:
             return ""
         look = ' font-weight="600"' if bold else ""

@@ -29,7 +29,9 @@ def labels(context: ViewContext, values: Floats, name: Symbols, last: int = 0) -
 
 
 def except_in(silent: Bools, labels: Labels | None) -> Labels | None:
-    return labels and Labels(lambda n: "" if silent.item(n) else labels.text(n), labels.widest)
+    if not (labels and silent.any()):
+        return labels
+    return Labels(lambda n: "" if silent.item(n) else labels.text(n), labels.widest)
 
 
 def widened(grid: GridSpec, ems: float) -> GridSpec:

@@ -196,6 +196,14 @@ class LayerIndex:
             flat = flat * size + source
         return flat
 
+    def sources_in(self, window: Sequence[range]) -> list[int | None]:
+        """`source` for each cell of a window."""
+        flats: list[int | None] = list(window[0])
+        for span, axis, size in zip(window[1:], self.axes, self.input, strict=True):
+            cells = list(map(axis.source_at, span))
+            flats = [None if f is None or c == size else f * size + c for f in flats for c in cells]
+        return flats
+
     def home(self, x_flat: int) -> int:
         """The padded cell where an input itself lies."""
         flat, *cells = unravel(x_flat, (self.plan.in_channels, *self.input))

@@ -78,9 +78,8 @@ class Names:
 def number_labels(values: Floats) -> Labels:
     if values.size > MOST_TILES:
         return Labels(lambda flat: lettering.format_cell(values.item(flat)), 2.5)
-    numbers = values.ravel().tolist()
-    widest = max(lettering.width(lettering.format_cell(number)) for number in set(numbers))
-    return Labels(lambda flat: lettering.format_cell(numbers[flat]), widest)
+    texts = list(map(lettering.format_cell, values.ravel().tolist()))
+    return Labels(texts.__getitem__, max(map(lettering.width, set(texts))))
 
 
 def describe(plan: Plan) -> str:

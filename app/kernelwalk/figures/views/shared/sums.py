@@ -1,5 +1,8 @@
 """The worked sum of one output."""
 
+from functools import lru_cache
+from itertools import repeat
+
 import numpy as np
 
 from kernelwalk.core import windows
@@ -19,11 +22,15 @@ def equals(result: Total, ink: str = OUTPUT) -> str:
     return f"{PLAIN} {result.sign} {ink}{result.text}"
 
 
+@lru_cache(maxsize=1024)
+def _factor(value: float, digits: int) -> str:
+    return factor(format_term(value, digits))
+
+
 class Sums:
     def __init__(self, index: LayerIndex, names: Names, symbols: bool) -> None:
         self.index, self.names, self.symbols = index, names, symbols
         self.plan, self.numbers = index.plan, index.numbers
-        self._sources: dict[int, int | None] = {}
         self._filters: dict[int, tuple[windows.Ints, windows.Floats]] = {}
 
     def named(self, name: str, value: float) -> str:
@@ -68,12 +75,9 @@ class Sums:
         return text if self.symbols else text + equals(result)
 
     def _window(self, output: int) -> tuple[list[int | None], list[float]]:
-        """The input in each cell of a window, and its value. Most are in the next window too."""
-        flats, known = self.index.padded_flats(output), self._sources
-        known |= {flat: self.index.source(flat) for flat in flats if flat not in known}
-        return [known[n] for n in flats], self.index.patch(
-            self.index.window(output)
-        ).ravel().tolist()
+        """The input in each cell of a window, and its value."""
+        window = self.index.window(output)
+        return self.index.sources_in(window), self.index.patch(window).ravel().tolist()
 
     def _input(self, source: int, value: float, digits: int) -> str:
         return self.names.x(source) if self.symbols else format_term(value, digits)
@@ -87,24 +91,26 @@ class Sums:
             return ""
         if self.symbols:
             return f"{PLUS}{KERNEL}{self.names.bias(output // self.index.positions)}"
-        return (
-            f"{PLUS}{KERNEL}{factor(format_term(self._bias(output)[0][0], digits))}{MUTED} (bias)"
-        )
+        return f"{PLUS}{KERNEL}{_factor(self._bias(output)[0][0], digits)}{MUTED} (bias)"
 
     def _products(self, output: int) -> tuple[str, Total]:
         (sources, values), taps = self._window(output), self.index.taps
         table, factors = self.filter(output // self.index.positions)
-        flats, weights = table.ravel().tolist(), factors.ravel().tolist()
+        weights = factors.ravel().tolist()
         result = total([*zip(values, weights, strict=True), *self._bias(output)])
-        terms = []
-        for source, value, flat, weight in zip(sources, values, flats, weights, strict=True):
-            w = self.names.w(flat) if self.symbols else factor(format_term(weight, result.digits))
-            if source is not None:
-                terms.append(
-                    f"{INPUT}{factor(self._input(source, value, result.digits))}·{KERNEL}{w}"
-                )
-            else:  # the zeros of a transposed layer are no part of it
-                terms.append("" if self.plan.transposed else f"{MUTED}0·{KERNEL}{w}")
+        if self.symbols:
+            xs = ["" if source is None else self.names.x(source) for source in sources]
+            ws = list(map(self.names.w, table.ravel().tolist()))
+        else:
+            digits = repeat(result.digits)
+            xs, ws = list(map(_factor, values, digits)), list(map(_factor, weights, digits))
+        terms = [
+            f"{INPUT}{x}·{KERNEL}{w}"
+            if source is not None
+            # The zeros of a transposed layer are no part of it.
+            else ("" if self.plan.transposed else f"{MUTED}0·{KERNEL}{w}")
+            for source, x, w in zip(sources, xs, ws, strict=True)
+        ]
         if len(terms) > taps > 1:
             sums = (
                 PLUS.join(filter(None, terms[n : n + taps])) for n in range(0, len(terms), taps)
@@ -124,9 +130,7 @@ class Sums:
             partials = [*partials[:4], float(without_noise(np.sum(rest), np.abs(rest).sum()))]
             remark = f"four channels, then the other {len(rest):,}"
         result = total([*([partial] for partial in partials), *self._bias(output)])
-        text = PLUS.join(
-            INPUT + factor(format_term(partial, result.digits)) for partial in partials
-        )
+        text = PLUS.join(INPUT + _factor(partial, result.digits) for partial in partials)
         if self.symbols:
             text, remark = f"Σ {INPUT}x·{KERNEL}w", f"a sum of {counted(count, 'product')}"
         elif len(partials) == 1 and not self.numbers.bias:
@@ -152,5 +156,5 @@ class Sums:
             return f"max({INPUT}the cells in the window{PLAIN})", total([[patch.max().item()]])
         added, divisor = float(without_noise(patch.sum(), abs(patch).sum())), self.divisor(output)
         result = total([[added]], divisor)
-        text = "Σ x" if self.symbols else factor(format_term(added, result.digits))
+        text = "Σ x" if self.symbols else _factor(added, result.digits)
         return f"{INPUT}{text}{MUTED} (the sum of the window){PLAIN} ÷ {KERNEL}{divisor}", result
