@@ -10,7 +10,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import reference
-from kernelwalk.core import matrix, windows
+from kernelwalk.core import depthwise, matrix, windows
 from kernelwalk.core.padded import Kind, pad, pad_axes
 from kernelwalk.core.values import Tensors
 from kernelwalk.spec.tensors import with_dy
@@ -52,6 +52,22 @@ def test_layers_that_take_several_slabs(op, size, kernel, monkeypatch):
     pool = {"count_include_pad": True} if op == "avg_pool" else {}
     layer = with_values(rng, layer | ({"out_channels": 1, "groups": 1} if "conv" in op else pool))
     assert_values_and_gradients(layer, with_dy(computed(**layer), None))
+
+
+@pytest.mark.parametrize("size", [[40], [9, 12], [7, 6, 8]])
+@pytest.mark.parametrize(("stride", "dilation"), [(1, 1), (1, 2), (2, 1)])
+@pytest.mark.parametrize("op", OPS[:2])
+def test_depthwise_channels_that_take_turns(op, size, stride, dilation, monkeypatch):
+    rank = len(size)
+    layer = {"op": op, "input": size, "kernel": [2] * rank, "padding": [1] * rank}
+    layer |= {"stride": [stride] * rank, "dilation": [dilation] * rank, "groups": 5}
+    layer |= {"in_channels": 5, "out_channels": 10 if op == "conv" else 5}
+    layer = with_values(Random(0), layer)
+    numbers = with_dy(computed(**layer), None)
+    two_channels = 2.5 * 2**rank * np.prod(numbers.plan.position_shape)
+    monkeypatch.setattr(depthwise, "_CACHED_CELLS", int(two_channels))
+    assert depthwise.suits(numbers.plan)
+    assert_values_and_gradients(layer, numbers)
 
 
 @every_kind

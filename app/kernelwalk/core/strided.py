@@ -33,7 +33,7 @@ class StridedAxis(NamedTuple):
         if self.lead is None:
             blank = _resized(ground, dimension, 1, fill)
             return np.concatenate([ground, blank], dimension).take(self.sources(), dimension)
-        on_ground, on_axis = self._overlap(self.lead, dimension)
+        on_ground, on_axis = self._overlap_on(dimension)
         real: Floats = ground[on_ground]
         if real.shape[dimension] == self.length:
             return real
@@ -47,15 +47,20 @@ class StridedAxis(NamedTuple):
             ground = _resized(padded, dimension, self.size + 1, 0)
             np.add.at(ground, _along(dimension, self.sources()), padded)
             return np.delete(ground, self.size, dimension)
-        on_ground, on_axis = self._overlap(self.lead, dimension)
+        on_ground, on_axis = self._overlap_on(dimension)
         ground = _resized(padded, dimension, self.size, 0)
         ground[on_ground] = padded[on_axis]
         return ground
 
-    def _overlap(self, lead: int, dimension: int) -> tuple[Any, Any]:
-        first = max(-lead, 0)
-        end = max(min(self.size, self.length - lead), first)
-        on_ground, on_axis = slice(first, end), slice(first + lead, end + lead)
+    def overlap(self) -> tuple[slice, slice]:
+        """The cells that the ground and this axis share: on the one, and on the other."""
+        assert self.lead is not None
+        first = max(-self.lead, 0)
+        end = max(min(self.size, self.length - self.lead), first)
+        return slice(first, end), slice(first + self.lead, end + self.lead)
+
+    def _overlap_on(self, dimension: int) -> tuple[Any, Any]:
+        on_ground, on_axis = self.overlap()
         return _along(dimension, on_ground), _along(dimension, on_axis)
 
 

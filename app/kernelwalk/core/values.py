@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kernelwalk.core import windows
+from kernelwalk.core import depthwise, windows
 from kernelwalk.core.plan import Plan
 from kernelwalk.core.windows import Floats, Ints
 
@@ -109,6 +109,8 @@ class Tensors:
     def _collect(self, ground: Floats) -> Floats:
         """Each window times the filters: C·x."""
         groups, channels, depth = self.filters.shape
+        if groups > 1 and depthwise.suits(self.plan):
+            return depthwise.collect(self.plan, ground, self.filters)
         result = np.empty((groups, channels, prod(self.plan.position_shape)))
         # Many groups go a few at a time, so that their padded input stays in the CPU's cache too.
         some = max(_CACHED_CELLS * groups // ground.size, 1)
@@ -131,4 +133,7 @@ class Tensors:
     def _pool(self) -> Floats:
         if self.plan.takes_max:
             return windows.pooled(self.plan, self.x, np.maximum, -np.inf)
-        return windows.pooled(self.plan, self.x, np.add, 0) / windows.divisors(self.plan)
+        sums = windows.pooled(self.plan, self.x, np.add, 0)
+        if self.plan.adaptive and not any(axis.input % axis.output for axis in self.plan.axes):
+            return np.divide(sums, prod(self.plan.kernel), out=sums)
+        return np.divide(sums, windows.divisors(self.plan).astype(np.float64), out=sums)

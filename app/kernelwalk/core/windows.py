@@ -168,17 +168,33 @@ def fold_slabs(plan: Plan, channels: int, windows_at: Callable[[slice], Floats])
     return padded
 
 
+def _members(axis: Axis) -> Floats:
+    """1 at each [output, input] of an adaptive pool where the window holds the input."""
+    members = np.zeros((axis.output, axis.input))
+    for n, row in enumerate(members):
+        row[n * axis.input // axis.output : ceil_div((n + 1) * axis.input, axis.output)] = 1
+    return members
+
+
+def _summed_in_few(plan: Plan, ground: Floats) -> Floats:
+    """An adaptive pool's sums as matrix products: BLAS adds short rows faster than a reduction."""
+    *others, last = plan.axes
+    members, lead = _members(last), len(ground)
+    if others and others[-1].input % others[-1].output == 0 and prod(plan.input[-2:]) <= 2**16:
+        rows = others.pop()  # a window's rows follow one another, so one product adds them too
+        members = np.tile(members, rows.input // rows.output)
+    for axis in others:
+        ground = _members(axis) @ ground.reshape(lead, axis.input, -1)
+        lead *= axis.output
+    sums = ground.reshape(-1, members.shape[1]) @ np.ascontiguousarray(members.T)
+    return sums.reshape(-1, *plan.output)
+
+
 def _pooled_in_few(plan: Plan, ground: Floats, combine: np.ufunc) -> Floats:
     """An adaptive pool's few, large windows, read where they lie with no copy made first."""
-    axes = list(enumerate(plan.axes, start=1))
-    if combine is np.add:  # BLAS adds short rows faster than any reduction
-        for _, axis in reversed(axes):
-            members = np.zeros((axis.input + 1, axis.output))
-            members[positions(plan, axis), np.arange(axis.output)] = 1
-            sums = ground.reshape(-1, axis.input) @ members[:-1]
-            ground = np.moveaxis(sums.reshape(*ground.shape[:-1], -1), -1, 1)
-        return np.ascontiguousarray(ground)
-    for dimension, axis in axes:
+    if combine is np.add:
+        return _summed_in_few(plan, ground)
+    for dimension, axis in enumerate(plan.axes, start=1):
         spans = (taps(plan, axis, n) for n in range(axis.output))
         parts = (ground[(*[slice(None)] * dimension, slice(s.start, s.stop))] for s in spans)
         ground = np.stack([combine.reduce(part, dimension) for part in parts], dimension)
