@@ -128,7 +128,7 @@ def test_a_model_without_an_input_needs_its_channels(given):
 @pytest.mark.parametrize(
     ("layers", "words"),
     [
-        ("Conv2D(2, 3), Reshape((72,))", "takes 72 values, but it gets 32"),
+        ("Conv2D(2, 3), Reshape((72,))", "it gets 32 values, but the shape 1 × 72 holds 72"),
         ("Conv1D(2, 3)", "1-D maps"),
         ("Conv2D(6, 3), GroupNormalization(4)", "4 groups do not divide 6"),
         ("(twice := Conv2D(2, 1)), twice", "declared for 1 channels, but gets 2"),

@@ -6,12 +6,13 @@ from fractions import Fraction
 
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Plan, Sizes
+from kernelwalk.networks.batch import for_one_input
 from kernelwalk.networks.fields import AxisField, Fields
 from kernelwalk.networks.front_ends import model_of
 from kernelwalk.networks.graph import INPUT, Graph, Node, Weight
-from kernelwalk.networks.model import Model
+from kernelwalk.networks.model import Edit, Model
 from kernelwalk.networks.naming import names_of
-from kernelwalk.networks.problem import Problem, explain
+from kernelwalk.networks.problem import Problem, changed_batch, explain
 from kernelwalk.networks.spec import NetworkSpec, in_layer
 from kernelwalk.spec.base import quoted
 
@@ -71,6 +72,8 @@ class Analysis:
     problem: Problem | None
     notes: tuple[str, ...]
     sample_rate: float | None = None
+    edits: tuple[Edit, ...] = ()
+    """Those that keep the batch, where the network fits but does not keep it."""
 
     @property
     def parameters(self) -> int:
@@ -106,6 +109,8 @@ def analyse(spec: NetworkSpec) -> Analysis:
 
 def analyse_model(model: Model) -> Analysis:
     graph = model.trace()
+    if single := for_one_input(model, graph):
+        model, graph = single, single.trace()
     names = names_of([*graph.nodes, graph.misfit.node] if graph.misfit else graph.nodes)
     sizes = model.input or (1,) * next((n.plan.rank for n in graph.nodes if n.plan), 1)
     fields = Fields(graph, graph.input.grid or [None] * len(sizes))
@@ -129,7 +134,9 @@ def analyse_model(model: Model) -> Analysis:
         )
     problem = explain(model, graph, names, fields) if graph.misfit else None
     notes += _notes(graph, nodes, sizes)
-    return Analysis(model, graph, sizes, tuple(nodes), problem, tuple(dict.fromkeys(notes)))
+    warning, edits = changed_batch(model, graph, names)
+    distinct = tuple(dict.fromkeys([*warning, *notes]))
+    return Analysis(model, graph, sizes, tuple(nodes), problem, distinct, edits=tuple(edits))
 
 
 def _new_parameters(node: Node, counted: set[Weight]) -> int:
@@ -162,12 +169,11 @@ def _notes(graph: Graph, nodes: list[AnalysedNode], sizes: Sizes) -> Iterator[st
                 "A norm's statistics can draw on every cell. The receptive field leaves that out, "
                 "as is usual."
             )
-    for output in graph.outputs:
-        if output.rank == 2 and output.shape[0] > 1 and output.node not in (None, INPUT):
-            yield (
-                f"One input gives a batch of {output.shape[0]:,} outputs. Unless that is meant, a "
-                "reshape with −1 has moved cells into the batch."
-            )
+    if graph.batch > 1 and not graph.misfit:
+        yield (
+            f"The shapes are for the batch of {graph.batch:,} that was given. Multiply-adds and "
+            "memory are for one input."
+        )
 
 
 def pools_statistics(node: AnalysedNode) -> bool:

@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from kernelwalk.core import limits
-from kernelwalk.core.plan import Plan, Sizes
+from kernelwalk.core.plan import Plan, Sizes, ceil_div
 from kernelwalk.core.windows import Floats
 from kernelwalk.networks.stencils import Stencil
 from kernelwalk.spec.layer import Framework, LayerSpec
@@ -31,7 +31,7 @@ class Weight:
 
 @dataclass(slots=True, eq=False)
 class Tensor:
-    """A shape as the framework has it, with a batch of one."""
+    """A shape as the framework has it, with the batch."""
 
     shape: Sizes
     channel_dim: int = 1
@@ -105,6 +105,7 @@ class Node(NamedTuple):
     scope: Scope
     line: int | None
     multiply_adds: int = 0
+    """For one input of the batch."""
     plan: Plan | None = None
     spec: LayerSpec | None = None
     compute: Compute | None = None
@@ -139,6 +140,7 @@ class Graph:
     framework: Framework | None
     limit: limits.Limit = limits.TRACED_LAYERS
     input: Tensor = field(default_factory=lambda: Tensor((), node=INPUT))
+    batch: int = 1
     nodes: list[Node] = field(default_factory=list)
     outputs: list[Tensor] = field(default_factory=list)
     misfit: MisfitError | None = None
@@ -244,6 +246,8 @@ def record(
             result.load = lambda: np.reshape(compute(*map(loaded, inputs)), shape)
         return result
     graph.limit.check(len(graph.nodes) + 1, "layers")
+    if any(x.node is not None for x in inputs):
+        multiply_adds = ceil_div(multiply_adds, graph.batch)
     output = Tensor(shape, channel_dim, len(graph.nodes))
     readings = [
         readings[n] if n < len(readings) and not x.is_by_product else "whole"

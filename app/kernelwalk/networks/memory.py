@@ -16,17 +16,17 @@ class Memory(BaseModel):
     )
 
 
-def activation_bytes(node: Node) -> int:
+def activation_bytes(node: Node, batch: int) -> int:
     """A view of another layer's output takes none."""
-    return 0 if node.op in _VIEWS else _BYTES * node.output.cells
+    return 0 if node.op in _VIEWS else _BYTES * node.output.cells // batch
 
 
 def memory_of(graph: Graph) -> Memory:
-    sizes = {INPUT: _BYTES * graph.input.cells}
+    sizes = {INPUT: _BYTES * graph.input.cells // graph.batch}
     owner, last_use = {INPUT: INPUT}, {INPUT: INPUT}
     for index, node in enumerate(graph.nodes):
         sources = node.sources
-        sizes[index] = activation_bytes(node)
+        sizes[index] = activation_bytes(node, graph.batch)
         owner[index] = owner[sources[0]] if node.op in _VIEWS and sources else index
         for used in (*sources, index):
             last_use[owner[used]] = index

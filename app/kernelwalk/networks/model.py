@@ -47,11 +47,12 @@ class Model:
     """How much longer a layer takes to trace than one from a list."""
     traced: Graph | None = None
     """The trace at `input`, if the front end has made it already."""
+    batch: int = 1
 
     def trace(self, sizes: Sizes | None = None) -> Graph:
         if self.traced and not sizes:
             return self.traced
-        graph = Graph(self.framework, input=self._input_of(sizes or self.input))
+        graph = Graph(self.framework, input=self.input_of(sizes or self.input), batch=self.batch)
         with recording(graph):
             try:
                 graph.outputs = list(self.forward(graph.input))
@@ -59,12 +60,12 @@ class Model:
                 graph.misfit = misfit.with_traceback(None)
         return graph
 
-    def _input_of(self, sizes: Sizes) -> Tensor:
+    def input_of(self, sizes: Sizes) -> Tensor:
         if self.layout == "no_channels":
-            return Tensor((1, *sizes), len(sizes) + 1, INPUT)
+            return Tensor((self.batch, *sizes), len(sizes) + 1, INPUT)
         if self.layout == "channels_last":
-            return Tensor((1, *sizes, self.in_channels), len(sizes) + 1, INPUT)
-        return Tensor((1, self.in_channels, *sizes), 1, INPUT)
+            return Tensor((self.batch, *sizes, self.in_channels), len(sizes) + 1, INPUT)
+        return Tensor((self.batch, self.in_channels, *sizes), 1, INPUT)
 
 
 def read_input(

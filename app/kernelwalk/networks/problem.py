@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import times
+from kernelwalk.networks.batch import KEEP_BATCH, batch_changer, keeping_batch, what_it_did
 from kernelwalk.networks.causes import Diagnosis, diagnose
 from kernelwalk.networks.fields import Fields
 from kernelwalk.networks.graph import Graph
@@ -36,27 +37,29 @@ def explain(model: Model, graph: Graph, names: list[str], fields: Fields) -> Pro
     assert graph.misfit
     misfit, index = graph.misfit, len(graph.nodes)
     line, found = misfit.node.line, diagnose(graph, fields)
-    place = f"{names[index]}, line {line}" if line else names[index]
-    sentences = [f"Layer {index + 1} ({place}) does not fit: {misfit.reason}."]
+    sentences = [f"Layer {index + 1} ({_place(names[index], line)}) does not fit: {misfit.reason}."]
+    edits, keeps_batch = ([], False) if model.links else _edits(model, graph, found)
+    changer = batch_changer(graph)
+    if changer is not None and (keeps_batch or not edits):
+        # The failing layer may well be right, so it gets no fix of its own.
+        found = Diagnosis([], changer, what_it_did(graph.nodes[changer]), input_matters=False)
     if found.cause is not None:
-        sentences.append(
-            f"{found.lead} layer {found.cause + 1} ({names[found.cause]}) {found.what}."
-        )
+        at = graph.nodes[found.cause].line if found.cause == changer else None
+        place = _place(names[found.cause], at)
+        sentences.append(f"{found.lead} layer {found.cause + 1} ({place}) {found.what}.")
     inputs = nearest_inputs(model, graph) if found.input_matters else []
     if inputs:
         subject = "inputs that work are" if len(inputs) > 1 else "input that works is"
         sentences.append(f"The nearest {subject} {' and '.join(map(times, inputs))}.")
-    fix, edits = None, []
+    fix = None
     if model.links:
         fix, advice = _fix_of_layers(model, graph, names, found)
         sentences += advice
-    elif found.fixes:
+    else:
         fix = next((fix for fix in found.fixes if "center_crop" not in fix.fields), None)
-        edits = _edits(model, graph, found)
-        since = f", since {misfit.since}" if misfit.since else ""
+        since = f", since {misfit.since}" if misfit.since and found.fixes else ""
         if edits:
-            lines = " and ".join(f"line {edit.line}: `{edit.text.strip()}`" for edit in edits)
-            sentences.append(f"To keep this input, write {lines}{since}.")
+            sentences.append(f"To keep this input, write {_lines(edits)}{since}.")
         elif fix:
             sentences.append(f"To get past this layer, {_in_words(fix, names)}{since}.")
     return Problem(
@@ -70,6 +73,27 @@ def explain(model: Model, graph: Graph, names: list[str], fields: Fields) -> Pro
         edit=edits[0] if len(edits) == 1 else None,
         edits=edits,
     )
+
+
+def changed_batch(model: Model, graph: Graph, names: list[str]) -> tuple[list[str], list[Edit]]:
+    """A note and the edits, for a network that runs but whose outputs lose the input's batch."""
+    changer = None if graph.misfit else batch_changer(graph)
+    if changer is None:
+        return [], []
+    node, edits = graph.nodes[changer], _mend(model, graph, Diagnosis([]), keep_batch=True)[0]
+    note = (
+        f"Layer {changer + 1} ({_place(names[changer], node.line)}) {what_it_did(node)}. The "
+        "network runs, but does not give one output for each input."
+    )
+    return [f"{note} Unless that is meant, write {_lines(edits)}." if edits else note], edits
+
+
+def _place(name: str, line: int | None) -> str:
+    return f"{name}, line {line}" if line else name
+
+
+def _lines(edits: list[Edit]) -> str:
+    return " and ".join(f"line {edit.line}: `{edit.text.strip()}`" for edit in edits)
 
 
 def _in_words(fix: Fix, names: list[str]) -> str:
@@ -90,7 +114,11 @@ def _tried(model: Model, graph: Graph, found: Diagnosis) -> Iterator[tuple[Fix, 
                 after = mended.trace()
                 pairs = zip(graph.nodes[: fix.layer], after.nodes, strict=False)
                 unchanged = all(a.output.shape == b.output.shape for a, b in pairs)
-                if unchanged and (len(after.nodes) > len(graph.nodes) or not after.misfit):
+                if KEEP_BATCH in fix.fields:  # a layer that was sized to the slip may fail now
+                    helps = len(after.nodes) > fix.layer and batch_changer(after) != fix.layer
+                else:
+                    helps = len(after.nodes) > len(graph.nodes) or not after.misfit
+                if unchanged and helps:
                     yield fix, mended, after
         except InputError:
             continue
@@ -108,13 +136,31 @@ def _fix_of_layers(
     return None, []
 
 
-def _edits(model: Model, graph: Graph, found: Diagnosis) -> list[Edit]:
-    """Those that make the whole network fit. One wrong number is often written twice."""
+def _edits(model: Model, graph: Graph, found: Diagnosis) -> tuple[list[Edit], bool]:
+    """Those that make the whole network fit, and whether they had to mend the batch.
+
+    A batch that is changed on purpose is changed back later, so the failing layer comes first.
+    """
+    edits, last = _mend(model, graph, found, keep_batch=False)
+    is_reshape = any(g.misfit and g.misfit.node.op == "reshape" for g in (graph, last))
+    if edits or not (is_reshape or any(batch_changer(g) is not None for g in (graph, last))):
+        return edits, False
+    return _mend(model, graph, found, keep_batch=True)[0], True
+
+
+def _mend(
+    model: Model, graph: Graph, found: Diagnosis, keep_batch: bool
+) -> tuple[list[Edit], Graph]:
+    """Edit by edit, since one wrong number is often written twice. Also gives the last trace."""
     for _ in range(_MOST_EDITS):
+        if keep_batch and (changer := batch_changer(graph)) is not None:
+            found = Diagnosis([keeping_batch(changer)])
+        elif keep_batch and graph.misfit and graph.misfit.node.op == "reshape":
+            found = Diagnosis([*found.fixes, keeping_batch(len(graph.nodes))])
         if not (step := next(_tried(model, graph, found), None)):
             break
         _, model, graph = step
-        if not graph.misfit:
-            return list({edit.line: edit for edit in model.edits}.values())
-        found = diagnose(graph, None)
-    return []
+        if not graph.misfit and batch_changer(graph) is None:
+            return list({edit.line: edit for edit in model.edits}.values()), graph
+        found = diagnose(graph, None) if graph.misfit else Diagnosis([])
+    return [], graph

@@ -10,6 +10,7 @@ from kernelwalk.networks.labels import label
 from kernelwalk.networks.layer import LONGEST_NAME
 from kernelwalk.networks.listing import links_of
 from kernelwalk.networks.memory import Memory, activation_bytes, memory_of
+from kernelwalk.networks.model import Edit
 from kernelwalk.networks.problem import Problem
 from kernelwalk.networks.text import layers_text
 from kernelwalk.networks.tiling import Tiling, tiling_of
@@ -24,7 +25,10 @@ class LayerReport(BaseModel):
     sources: list[str] = Field(description="The names of the layers that it reads.")
     output: list[int] = Field(description="Spatial sizes; none once flattened.")
     out_channels: int = Field(description="Channels, or features once flattened.")
-    shape: list[int] = Field(description="The whole shape in the model's order, for a batch of 1.")
+    shape: list[int] = Field(
+        description="The whole shape in the model's order. Its batch is 1, unless the batch that "
+        "was given matters or the network does not fit."
+    )
     parameters: int = Field(description="Trainable weights and biases that no earlier layer used.")
     multiply_adds: int = Field(description="Of convolutions and matrix products, for one input.")
     activation_bytes: int = Field(description="Its output in 32-bit floats; 0 for a view.")
@@ -72,6 +76,10 @@ class NetworkReport(BaseModel):
         description="Null if an output depends on the whole input. A note then names the layer."
     )
     problem: Problem | None = Field(description="Why the shapes do not fit; null if they do.")
+    edits: list[Edit] = Field(
+        description="Where the shapes fit but the outputs lose the input's batch: the edits of "
+        "`source` that keep it. A note tells of them."
+    )
     notes: list[str] = Field(description="What was assumed, and what tends to surprise.")
     text: str | None = Field(
         description="Every layer in the text form, to send back as `layers`. Null if that form "
@@ -98,6 +106,7 @@ def report(analysis: Analysis, with_text: bool = True) -> NetworkReport:
         memory=memory_of(analysis.graph),
         tiling=tiling if isinstance(tiling, Tiling) else None,
         problem=analysis.problem,
+        edits=list(analysis.edits),
         notes=[*analysis.notes, *([tiling] if isinstance(tiling, str) else [])],
         text=text_of(analysis) if with_text else None,
     )
@@ -126,7 +135,7 @@ def _row(analysis: Analysis, analysed: AnalysedNode, query: str | None) -> Layer
         shape=list(node.output.shape),
         parameters=analysed.parameters,
         multiply_adds=node.multiply_adds,
-        activation_bytes=activation_bytes(node),
+        activation_bytes=activation_bytes(node, analysis.graph.batch),
         receptive_field=list(field) if field else None,
         local_field=list(local) if local else None,
         jump=jump if field else None,

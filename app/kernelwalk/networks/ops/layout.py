@@ -53,8 +53,13 @@ def reshape(x: Tensor, shape: Sequence[int], kind: str = "") -> Tensor:
 
 
 def _wrong_total(x: Tensor, shape: Sequence[int], known: int) -> MisfitError:
-    takes = f"a multiple of {known:,}" if -1 in shape else f"{known:,}"
-    reason = f"{times(list(shape)).replace('-', '−')} takes {takes} values, but it gets {x.cells:,}"
+    wanted = times(list(shape)).replace("-", "−")
+    reason = f"it gets {x.cells:,} values, but the shape {wanted} holds {known:,}"
+    if -1 in shape:
+        reason = (
+            f"it gets {x.cells:,} values, which cannot be split into groups of {known:,}, as the "
+            f"shape {wanted} asks (−1 stands for the number of groups)"
+        )
     wants = "more" if x.cells < known else "fewer"
     error = misfit("reshape", [x], reason, axes=every_axis(x))
     if -1 not in shape[1:]:  # the batch is to stay as it is

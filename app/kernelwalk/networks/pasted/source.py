@@ -47,15 +47,8 @@ def source_model(
             spent.steps = run.steps
 
     def mended(graph: Graph, fix: Fix) -> Iterator[Model]:
-        assert graph.misfit
-        node = [*graph.nodes, graph.misfit.node][fix.layer]
-        for field, value in fix.fields.items():
-            argument = node.scope.argument(field) if node.scope.argument else None
-            argument = argument or graph.misfit.argument
-            if not argument or code.is_printed or len(fix.fields) > 1:
-                return
-            for edit in edits_for(code, argument, value):
-                edited = spec.model_copy(update={"source": applied(code, edit)})
-                yield source_model(edited, (*edits, edit), spent or run)
+        for edit in edits_for(code, graph, fix):
+            edited = spec.model_copy(update={"source": applied(code, edit)})
+            yield source_model(edited, (*edits, edit), spent or run)
 
     return replace(model, notes=(*model.notes, *run.notes), mended=mended, edits=edits)

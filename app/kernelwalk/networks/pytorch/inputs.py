@@ -41,6 +41,7 @@ def with_input(
     first = None
     for sizes, channels, layout in dict.fromkeys(guesses):
         tried = replace(model, input=sizes, in_channels=channels, layout=layout)
+        tried = replace(tried, batch=_batch(tried, spec.input, example))
         graph = tried.trace()
         tried = replace(tried, traced=graph)
         if layout in ("channels_last", "no_channels"):
@@ -50,7 +51,7 @@ def with_input(
         # Once a layer with weights has taken it, the input is right, whatever fails later. But a
         # reshape with −1 takes any input, by making a larger batch of it.
         weighted = next((n for n in graph.nodes if n.multiply_adds and n.sources), None)
-        if weighted and 1 in weighted.output.shape[: 1 if weighted.plan else 2]:
+        if weighted and tried.batch in weighted.output.shape[: 1 if weighted.plan else 2]:
             return tried
         first = first or tried
         if not graph.misfit and not weighted:
@@ -58,6 +59,14 @@ def with_input(
     if refusal or not first:
         raise refusal or _needs_a_size(spec.input)
     return first
+
+
+def _batch(model: Model, given: Sizes | None, example: Sizes | None) -> int:
+    """That of `input`, or else of the tensor that the code tries its model on."""
+    shape = model.input_of(model.input).shape
+    if given and sorted(given[1:]) == sorted(shape[1:]):
+        return given[0]
+    return max(example[0], 1) if example and len(example) == len(shape) else 1
 
 
 def _starts_with_a_window(graph: Graph) -> bool:
@@ -94,7 +103,7 @@ def _literal(given: Sizes | None, channels: int | None) -> Iterator[_Guess]:
     """For a model that reshapes its input before its first layer."""
     if not given:
         return
-    if len(given) > 3 and given[0] == 1 and not channels:
+    if len(given) > 3 and not channels:
         yield _Guess(given[2:], given[1])
     if len(given) == 3 and not channels and min(given[0], given[-1]) <= 4:
         yield _Guess(given[1:], given[0]) if given[0] <= 4 else _Guess(given[:2], given[2])
@@ -105,6 +114,8 @@ def _literal(given: Sizes | None, channels: int | None) -> Iterator[_Guess]:
         yield _Guess(given, channels or 1, "channels_last")
         if channels in (None, 1):
             yield _Guess(given, 1, "no_channels")
+    if len(given) == 2 and not channels:
+        yield _Guess((), given[1], "flat")
     if len(given) == 1:
         yield from (_Guess(given * 2, count) for count in ([channels] if channels else [1, 3]))
 
@@ -114,7 +125,7 @@ def all_inputs(
 ) -> list[Tensor]:
     """The first input, and the others that `forward` needs."""
     if spec.other_inputs:
-        return [x, *(ops.other_input(_batched(shape)) for shape in spec.other_inputs)]
+        return [x, *(ops.other_input(_batched(shape, x.shape[0])) for shape in spec.other_inputs)]
     if required > 1:
         note(
             f"forward takes {required} inputs, and all are taken to be like the first. "
@@ -123,6 +134,6 @@ def all_inputs(
     return [x, *(ops.other_input(x.shape, x.channel_dim) for _ in range(required - 1))]
 
 
-def _batched(shape: Sizes) -> Sizes:
+def _batched(shape: Sizes, batch: int) -> Sizes:
     """One size of 1 is a number for each input, such as a label or a time step."""
-    return shape if shape == (1,) else (1, *shape)
+    return (batch,) if shape == (1,) else (batch, *shape)

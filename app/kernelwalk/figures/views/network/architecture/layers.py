@@ -26,6 +26,7 @@ class ShownLayer:
     """How often the resolution has been halved."""
     fits: bool = True
     readers: list["ShownLayer"] = field(default_factory=list)
+    batch: int = 1
 
     @property
     def op(self) -> str:
@@ -33,7 +34,7 @@ class ShownLayer:
 
     @property
     def channels(self) -> int:
-        return max(self.tensor.cells // max(prod(self.sides), 1), 1)
+        return max(self.tensor.cells // max(self.batch * prod(self.sides), 1), 1)
 
     @property
     def is_flat(self) -> bool:
@@ -98,7 +99,7 @@ def layers_of(network: Analysis) -> list[ShownLayer]:
         if index not in needed or not _is_shown(node, sources, index in outputs):
             if sources:
                 origin[index] = source = sources[0]
-                restores_batch = source.tensor.shape[:1] != (1,) and x.shape[:1] == (1,)
+                restores_batch = source.tensor.shape[:1] != x.shape[:1] == (graph.batch,)
                 if restores_batch and source.tensor.cells == x.cells:
                     # Attention moves the batch, or folds windows into it, and then puts it back.
                     source.tensor = x
@@ -125,4 +126,6 @@ def layers_of(network: Analysis) -> list[ShownLayer]:
     for layer in layers:
         for source in layer.sources:
             source.readers.append(layer)
+    for layer in layers:
+        layer.batch = graph.batch
     return layers
