@@ -26,35 +26,40 @@ async function download(url, count) {
       stream.enqueue(chunk);
     },
   });
-  return new Response(response.body.pipeThrough(counter)).blob();
+  return new Response(response.body.pipeThrough(counter)).arrayBuffer();
 }
 
-/** @param {(share: number) => void} onProgress @returns {Promise<Record<string, Blob>>} */
+/** @param {(share: number) => void} onProgress @returns {Promise<Record<string, ArrayBuffer>>} */
 async function loadParts(onProgress) {
   const cache = await openCache().catch(() => null);
   let wanted = 0;
   let arrived = 0;
   const parts = Object.entries(PARTS).map(async ([name, { file, size }]) => {
-    const kept = await (await cache?.match(home + file))?.blob();
+    const kept = await (await cache?.match(home + file))?.arrayBuffer();
     if (!kept) wanted += size;
     const packed =
       kept ?? (await download(home + file, (n) => onProgress((arrived += n) / wanted)));
     // Unpacking checks the part, so one that was cut short is never kept.
-    const content = packed.stream().pipeThrough(new DecompressionStream("gzip"));
-    const part = await new Response(content).blob();
+    const content = new Response(packed).body?.pipeThrough(new DecompressionStream("gzip"));
+    const part = await new Response(content).arrayBuffer();
     if (!kept) await cache?.put(home + file, new Response(packed)).catch(() => {});
     return [name, part];
   });
   return Object.fromEntries(await Promise.all(parts));
 }
 
-/** @param {Blob} part @param {string} type */
-const addressOf = (part, type) => URL.createObjectURL(new Blob([part], { type }));
+const textOf = (/** @type {ArrayBuffer} */ part) => new TextDecoder().decode(part);
 
-/** @param {Record<string, Blob>} parts */
+/** Not from a Blob, which WebKit cannot read in another site's frame. @param {ArrayBuffer} part */
+function importPart(part) {
+  const source = `${textOf(part)}\n//# sourceURL=pyodide.mjs`;
+  return import(`data:text/javascript,${encodeURIComponent(source)}`);
+}
+
+/** @param {Record<string, ArrayBuffer>} parts */
 async function startPyodide({ loader, glue, wasm, stdlib, lock }) {
-  const { loadPyodide } = await import(addressOf(loader, "text/javascript"));
-  const { default: createPyodideModule } = await import(addressOf(glue, "text/javascript"));
+  const { loadPyodide } = await importPart(loader);
+  const { default: createPyodideModule } = await importPart(glue);
   const files = { "pyodide.asm.wasm": wasm, "python_stdlib.zip": stdlib };
   // Pyodide has no option for where these two come from, other than a folder to fetch them in.
   const realFetch = fetch;
@@ -62,7 +67,7 @@ async function startPyodide({ loader, glue, wasm, stdlib, lock }) {
     const name = /** @type {keyof files} */ (`${url}`.split("/").at(-1));
     return new Response(files[name], { headers: { "content-type": "application/wasm" } });
   };
-  const options = { indexURL: home, lockFileContents: await lock.text() };
+  const options = { indexURL: home, lockFileContents: textOf(lock) };
   return loadPyodide({ ...options, createPyodideModule }).finally(() => {
     globalThis.fetch = realFetch;
   });
@@ -73,7 +78,7 @@ export async function startPython(onProgress) {
   const parts = await loadParts(onProgress);
   const pyodide = await startPyodide(parts);
   for (const part of [parts.libraries, parts.app]) {
-    pyodide.unpackArchive(await part.arrayBuffer(), "zip", {
+    pyodide.unpackArchive(part, "zip", {
       extractDir: pyodide._api.sitepackages,
     });
   }

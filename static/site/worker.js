@@ -44,7 +44,7 @@ async function answerTo(job) {
   if (answer instanceof Outdated) return refusal(job.id, 409, OUTDATED);
   if (answer instanceof Error) {
     console.error(answer);
-    return refusal(job.id, 503, `Kernelwalk cannot be loaded (${answer.message}).`);
+    return refusal(job.id, 503, `Kernelwalk cannot be loaded (${answer.message.slice(-200)}).`);
   }
   try {
     return { id: job.id, ...answer(job) };
