@@ -8,6 +8,7 @@ import sys
 
 import numpy as np
 import pytest
+from onnx import helper, numpy_helper
 from PIL import Image
 from playwright.sync_api import expect
 
@@ -60,17 +61,28 @@ def test_a_long_link_opens(page, host, client):
     shows(page, "output of 38 × 38")
 
 
-def test_the_network_page_reads_pasted_code(page, host):
-    page.goto(f"{host.home}network?source=nn.Sequential(nn.Conv2d(3,7,5))&input=9x9")
-    expect(page.locator("#parameters")).to_contain_text(str(3 * 7 * 5 * 5 + 7), timeout=30_000)
+def test_the_network_page_reads_pasted_code_and_an_onnx_file(page, host, tmp_path):
+    page.goto(f"{host.home}network?preset=lenet5")
+    shows(page, " ")
+    page.get_by_text("Paste PyTorch or Keras code").click()
+    page.locator("#paste").fill("net = nn.Sequential(nn.Conv2d(1, 7, 5))")
+    page.locator("#paste").blur()
+    expect(page.locator("#parameters")).to_contain_text(str(7 * 5 * 5 + 7), timeout=30_000)
+    x = helper.make_tensor_value_info("x", 1, [1, 3, 16, 16])
+    y = helper.make_tensor_value_info("y", 1, None)
+    w = numpy_helper.from_array(np.ones((11, 3, 4, 4), np.float32), "w")
+    graph = helper.make_graph([helper.make_node("Conv", ["x", "w"], ["y"])], "net", [x], [y], [w])
+    (tmp_path / "net.onnx").write_bytes(helper.make_model(graph).SerializeToString())
+    page.set_input_files("#model-file", tmp_path / "net.onnx")
+    expect(page.locator("#parameters")).to_contain_text(str(11 * 3 * 4 * 4), timeout=30_000)
 
 
 def test_practice_deals_a_new_set_marks_it_and_has_its_key(page, host):
     page.goto(f"{host.home}practice/?topics=size")
     page.get_by_role("button", name="New set").click()
-    page.wait_for_url(lambda url: "seed=" in url and "set=" not in url)
+    page.wait_for_url(re.compile(r"^(?!.*set=).*seed=\d{6}"))
     page.get_by_role("link", name="Answer key").click()
-    answer = page.locator(".key #title1 b").inner_text()
+    answer = page.locator(".key #title1 b:visible").inner_text()
     page.get_by_role("link", name="Back to the questions").click()
     page.wait_for_function("!!customElements.get('kernelwalk-figure')")
     page.locator("#q1 [data-draft]").first.fill(answer)

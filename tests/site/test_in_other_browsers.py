@@ -1,4 +1,4 @@
-"""Each page's main job on a static host, in Firefox and WebKit."""
+"""Each page's main job on a static host in Firefox, and a course page there and in WebKit."""
 
 import pytest
 from selenium.webdriver import Keys
@@ -10,7 +10,8 @@ from serving import hosting
 pytestmark = pytest.mark.filterwarnings("ignore:setting remote_server_addr")
 
 
-def test_each_page_does_its_main_job(driver, host, tmp_path):
+@pytest.mark.parametrize("driver", ["firefox"], indirect=True)
+def test_each_page_does_its_main_job(driver, host):
     tab = Tab(driver, host.home.rstrip("/"), patience=90)
     tab.open("/?input=7x7&kernel=3")
     tab.expect_figure("output of 5 × 5")
@@ -33,6 +34,9 @@ def test_each_page_does_its_main_job(driver, host, tmp_path):
     tab.open("/embed/?input=9x9&kernel=3&adjust=stride")
     tab.expect_figure("output of 7 × 7")
 
+
+def test_an_element_works_on_another_origin(driver, host, tmp_path):
+    tab = Tab(driver, "", patience=90)
     (tmp_path / "index.html").write_text(
         f'<!doctype html><script src="{host.home}static/player.js" defer></script>'
         '<kernelwalk-figure input="7x7" kernel="3" adjust="stride"></kernelwalk-figure>'

@@ -19,9 +19,10 @@ _ELEMENT = re.compile(r"<kernelwalk-figure ((?:\w+=\"[^\"]*\" ?)+)>")
 
 
 def _first_requests(html: str) -> list[tuple[str, Fields]]:
-    """What a page asks for before it shows its figure: on a phone, the narrow layout."""
+    """What a page asks for before it shows its figure: on a phone, another layout."""
     if page := _OPENING.search(html):
-        return [(page[1], json.loads(page[2])["changes"] | {"layout": "narrow"})]
+        opening = json.loads(page[2])["changes"]
+        return [(page[1], opening | {"layout": layout}) for layout in ("narrow", "short")]
     return [
         ("element", {name: unescape(text) for name, text in fields} | layout)
         for element in _ELEMENT.findall(html)
