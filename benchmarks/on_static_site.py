@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from random import Random
 from statistics import median
+from subprocess import DEVNULL
 from tempfile import TemporaryDirectory
 
 from playwright.sync_api import Browser, Page, sync_playwright
@@ -15,7 +16,7 @@ from benchmarks.in_browser import FRAME, MOVE
 from benchmarks.measuring import layer, seconds, show, stack
 from kernelwalk.site import downloads
 from kernelwalk.site.engine import service_reply
-from serving import launch_chromium
+from serving import launch_chromium, running
 from static_site import Host, ask_engine, build, site_in, static_host
 
 _BARE = """
@@ -86,21 +87,32 @@ def _updates(page: Page, rng: Random) -> None:
         show(f"an update, {name}", median(ours), ("native", median(native)), 2.5)
 
 
+def _move(page: Page, url: str) -> float:
+    page.goto(url)
+    slider = page.get_by_role("slider", name="Stride slider")
+    slider.hover()
+    page.wait_for_timeout(500)
+    slider.dispatch_event("pointerdown")
+    return median(slider.evaluate(MOVE, stop) for stop in (2, 3, 4, 5, 4, 3, 2))
+
+
 def _sliders(page: Page, home: str) -> None:
-    for side in (8, 16, 128):
-        page.goto(f"{home}?input={side}x{side}&kernel=3")
-        slider = page.get_by_role("slider", name="Stride slider")
-        slider.hover()
-        page.wait_for_timeout(500)
-        slider.dispatch_event("pointerdown")
-        times = [slider.evaluate(MOVE, stop) for stop in (2, 3, 4, 5)]
-        show(f"a move to the painted figure, {side}×{side}", median(times), most=FRAME)
+    with running(stderr=DEVNULL) as (server, _):
+        for side in (8, 16, 128):
+            query = f"?input={side}x{side}&kernel=3"
+            show(
+                f"a move to the painted figure, {side}×{side}",
+                _move(page, home + query),
+                most=FRAME,
+            )
+            show("  the same with a server", _move(page, f"{server}/{query}"))
 
 
 def run(rng: Random) -> None:
     with TemporaryDirectory() as folder, sync_playwright() as playwright:
         root, browser = Path(folder), launch_chromium(playwright)
-        build(root).check_returncode()
+        (root / "10-only.html").write_text("<h1>The guide is not measured</h1>")
+        build(root, "--chapters", root).check_returncode()
         _write_bare(root / "bare")
         with static_host(root) as host:
             _start(browser, host, root)
