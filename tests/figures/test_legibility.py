@@ -24,6 +24,7 @@ TEACHING = [
     {"input": "32x32", "kernel": 5, "in_channels": 3, "out_channels": 6, "bias": True},
     {"input": "7x7", "kernel": 3, "in_channels": 8, "out_channels": 8, "groups": 8},
     {"input": "6x6", "kernel": 1, "in_channels": 8, "out_channels": 3},
+    {"input": "7x7", "kernel": 5, "in_channels": 8, "out_channels": 1, "bias": True},
     {"input": "5x5x5", "kernel": "3x3x3"},
     {"input": "12x12", "w": "blur", "padding": 1, "padding_mode": "reflect"},
     {"input": "28x28", "kernel": 5},

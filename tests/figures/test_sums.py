@@ -42,6 +42,7 @@ def check(caption, true):
             "y₁ = 1·0.33333333 + 1·0.33333333 + 1·(−0.66666) = 6.66e−6",
         ),
         ([1000 + 1 / 3, 1000], [1, -1], "y₁ = 1000.3333·1 + 1000·(−1) ≈ 0.3333"),
+        ([1 / 3, -0.039786257], [1, 1], "y₁ = 0.3333·1 + (−0.03979)·1 ≈ 0.2935"),
     ],
 )
 def test_examples(x, w, text):
@@ -99,3 +100,14 @@ def test_every_sum_adds_up_as_printed(kind, view):
 def test_a_sum_over_many_channels_adds_up_too():
     x, w = np.random.default_rng(1).normal(size=(2, 40, 3, 3))
     check(scene(x=x, w=w[None], bias=0.25).step(0).caption, (x * w).sum() + 0.25)
+
+
+def test_channels_too_many_for_digits_show_their_sums_and_their_shades():
+    rng = np.random.default_rng(2)
+    x, w = rng.normal(size=(8, 7, 7)), rng.normal(size=(1, 8, 5, 5))
+    step = scene(x=x, w=w, view="flat").step(4)
+    sums, result = (item.strings for item in step.above if isinstance(item, Text))
+    true = (x[:, 1:6, 1:6] * w[0]).sum(axis=(1, 2))
+    assert [number(plain(text)) for text, _, _ in sums] == pytest.approx(true, rel=5e-3)
+    assert number(result[0][0]) == pytest.approx(true.sum(), rel=5e-3)
+    assert "window" not in [item.style for item in step.below]

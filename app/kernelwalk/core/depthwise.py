@@ -45,7 +45,7 @@ def collect(plan: Plan, ground: Floats, filters: Floats) -> Floats:
         windows = as_strided(padded, (*shape, run), (*strides, padded.itemsize))
     patches, sums = np.empty(windows.shape), np.empty((some, each, prod(made)))
     columns = patches.reshape(some, taps, -1)
-    wanted = sums.reshape(some, each, *made)[..., *map(slice, positions)]
+    wanted = sums.reshape(some, each, *made)[tuple(map(slice, (some, each, *positions)))]
     result = np.empty((channels, each, *positions))
     for first in (*range(0, channels - some, some), channels - some):
         turn = slice(first, first + some)

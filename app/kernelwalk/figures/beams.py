@@ -55,7 +55,7 @@ def lines_of(text: Text, margin: float = 2) -> Lines:
 
 def rays(pairs: Sequence[tuple[Point, Point]], digits: Lines) -> Mark:
     """Rising lines that break off wherever they would cross some digits."""
-    pieces = []
+    pieces: list[tuple[Point, Point]] = []
     for (x0, y0), (x1, y1) in pairs:
         slope, start, resumes = (x1 - x0) / (y1 - y0), (x0, y0), y0
         for top, bottom, edges in digits:

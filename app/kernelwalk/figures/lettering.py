@@ -98,15 +98,22 @@ def is_short(value: float) -> bool:
     )
 
 
-def rounded(value: float, digits: int = TERM_DIGITS, always: bool = False) -> str:
-    """To some significant digits, though never left of the point; a short number in full."""
-    if is_short(value) and not always:
-        return f"{value + 0.0:.0f}" if value % 1 == 0 and abs(value) < 1e15 else f"{value:.10g}"
+def significant(value: float, digits: int = TERM_DIGITS) -> str:
+    """To some significant digits, though never left of the point."""
     return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e9 else f"{value:.{digits}g}"
 
 
+def rounded(value: float, digits: int | None = None) -> str:
+    """A whole number stays in full, and so does any short one unless `digits` asks for fewer."""
+    if value % 1 == 0 and abs(value) < 1e15:
+        return f"{value + 0.0:.0f}"
+    if is_short(value) and (digits is None or digits >= 10):
+        return f"{value:.10g}"
+    return significant(value, digits or TERM_DIGITS)
+
+
 @lru_cache(maxsize=4096)
-def format_term(value: float, digits: int = TERM_DIGITS) -> str:
+def format_term(value: float, digits: int | None = None) -> str:
     """For a sum."""
     return _signed(rounded(value, digits))
 

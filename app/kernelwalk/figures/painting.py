@@ -1,7 +1,5 @@
 """A grid at rest: tiles and digits while its cells are large enough, and shades after that."""
 
-from itertools import islice
-
 import numpy as np
 
 from kernelwalk.core.plan import ceil_div
@@ -16,6 +14,8 @@ _WITHOUT_VALUE = ("padding", "inserted", "blank", "cover")
 LONGEST_SIDE = 640
 """Pixels of a grid's picture."""
 _QUIET = ("padding", "inserted", "copy")
+_NAME_GAP = 6
+"""Keeps the names of planes that stand side by side from reading as one."""
 
 
 def paint(grid: Grid, onto: Backdrop) -> None:
@@ -99,10 +99,8 @@ def _picture(grid: Grid, values: Floats, onto: Backdrop) -> None:
 def _plane_names(grid: Grid) -> list[Item]:
     names, room, strings = grid.spec.plane_names, grid.cols * grid.width, []
     for plane, (x, y) in enumerate(grid.corners if grid.heading else ()):
-        fitting = (
-            (n for n in names(plane) if lettering.width(n, PLANE_NAME_SIZE) <= room)
-            if names
-            else ()
-        )
-        strings += [(name, x + 1, y - 4) for name in islice(fitting, 1)]
+        widths = {n: lettering.width(n, PLANE_NAME_SIZE) for n in (names(plane) if names else ())}
+        fitting = [name for name, width in widths.items() if width <= room]
+        apart = [name for name in fitting if widths[name] <= room - _NAME_GAP]
+        strings += [(name, x + 1, y - 4) for name in apart[:1] or fitting[-1:]]
     return [Text(strings, PLANE_NAME_SIZE, "muted", False, "start", True)]

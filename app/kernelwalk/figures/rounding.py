@@ -9,12 +9,12 @@ from operator import mul
 from typing import NamedTuple
 
 from kernelwalk.core.values import NOISE
-from kernelwalk.figures.lettering import TERM_DIGITS, format_term, is_short, rounded
+from kernelwalk.figures.lettering import TERM_DIGITS, format_term, is_short, rounded, significant
 
 
 class Total(NamedTuple):
-    digits: int
-    """For `format_term`, for each number in the sum."""
+    digits: int | None
+    """For `format_term`, for each number in the sum. None where all are short, and so in full."""
     sign: str
     """= or ≈."""
     text: str
@@ -30,9 +30,9 @@ def total(products: Sequence[Sequence[float]], divisor: int = 1) -> Total:
         and max(map(abs, numbers), default=0) < 1e6
     )
     if whole or not math.isfinite(plain):
-        return Total(TERM_DIGITS, "=", format_term(plain))
+        return Total(None, "=", format_term(plain))
 
-    def as_printed(digits: int) -> Decimal:
+    def as_printed(digits: int | None) -> Decimal:
         terms = (
             reduce(mul, [Decimal(rounded(n, digits)) for n in product]) for product in products
         )
@@ -40,14 +40,14 @@ def total(products: Sequence[Sequence[float]], divisor: int = 1) -> Total:
             return Decimal(sum(terms)) / divisor
 
     if all(map(is_short, numbers)):
-        exact = as_printed(TERM_DIGITS)
+        exact = as_printed(None)
         sign = "=" if Decimal(rounded(float(exact))) == exact else "≈"
-        return Total(TERM_DIGITS, sign, format_term(float(exact)))
+        return Total(None, sign, format_term(float(exact)))
     value, scale = float(as_printed(17)), sum(abs(math.prod(p)) for p in products) / divisor
     if abs(value) <= NOISE * scale:
         return Total(TERM_DIGITS + 1, "≈", "0")
-    value = float(rounded(value, TERM_DIGITS, always=True))
+    value = float(significant(value))
     for digits in range(TERM_DIGITS, 18):
-        if float(rounded(float(as_printed(digits)), TERM_DIGITS, always=True)) == value:
+        if float(significant(float(as_printed(digits)))) == value:
             break
     return Total(digits, "≈", format_term(value))

@@ -83,6 +83,7 @@ STYLES: dict[str, Style] = {
     "link": Style(stroke="input-edge"),
     "origin": Style(stroke="input", width=1.2),
     "window": Style("kernel-fill", "kernel-edge", glides=True),
+    "clear-window": Style(stroke="kernel-edge", glides=True),
     "frame": Style(stroke="kernel", width=2.2, glides=True),
     "beam": Style("beam", opacity=0.14, glides=True),
     "cone": Style("beam", opacity=0.16, glides=True),

@@ -16,7 +16,6 @@ from kernelwalk.figures.lettering import (
     MUTED,
     OUTPUT,
     PLAIN,
-    TERM_DIGITS,
     factor,
     format_term,
 )
@@ -88,7 +87,7 @@ class Backward:
             note = f"dy is the gradient at the output. Each of its cells {fate} its window."
         return fit(arrangements, context.page, legend.note(context, note), 40).place()
 
-    def _dy_factor(self, output: int, digits: int = TERM_DIGITS) -> str:
+    def _dy_factor(self, output: int, digits: int | None = None) -> str:
         value = self.tensors.dy.item(output)
         return self.names.dy(output) if self.context.symbols else factor(format_term(value, digits))
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kernelwalk.core.plan import times
+from kernelwalk.core.plan import ceil_div, times
 from kernelwalk.figures import beams
 from kernelwalk.figures.grid import Cells
 from kernelwalk.figures.grid_spec import LEGIBLE, GridSpec
@@ -14,12 +14,13 @@ from kernelwalk.figures.scene import Item, Mark, Overlay, Scene, Text
 from kernelwalk.figures.views.shared import grids, legend, pointing, timeline
 from kernelwalk.figures.views.shared.context import ViewContext
 from kernelwalk.figures.views.shared.lens import lens_for, magnify, weight_texts
-from kernelwalk.figures.views.shared.partials import partial_maps
+from kernelwalk.figures.views.shared.partials import partial_maps, partial_sums
 from kernelwalk.figures.views.shared.tour import across_edges
 
 _ROOM_TO_CENTRE = 520
 _PARTIALS_COST = 4
 """Partial maps are shown only where cells stay this much larger than digits need."""
+_MOST_COLUMNS = 72
 Grids = dict[str, GridSpec]
 
 
@@ -38,6 +39,7 @@ class Walk:
         self.oblique, self.is_timeline = oblique, self.plan.rank == 1 and not oblique
         self.time_steps = timeline.time_steps(self.index) if self.is_timeline else []
         self.table = self.index.weight_table(self.plan.windows_flip)
+        self._in_columns = False
         for shown in self._choices():
             boxes, largest = self._arrangements(shown), 56 if oblique else 46
             legible = (
@@ -50,6 +52,8 @@ class Walk:
         self.sheet = layout.place()
         self.input, self.output = self.sheet.grids["input"], self.sheet.grids["output"]
         self.kernel = self.sheet.grids.get("kernel")
+        only_shades = self.input.tiled and self.input.spec.labels and not self.input.labelled
+        self._window_style = "clear-window" if only_shades and "lens" not in shown else "window"
         self._weights: dict[int, list[str]] = {}
         cells = range(self.input.count if oblique and self.input.labelled else 0)
         self._digits = beams.lines_of(self.input.label(cells))
@@ -77,7 +81,25 @@ class Walk:
                 and (w.whole == w.whole[0]).all()
             ):
                 kernel = grids.kernel(context, self.table[:1, :1], w)  # one serves all three
-        yield _named(source, result, kernel, source.labels and lens_for(context, source.labels))
+        lens = source.labels and lens_for(context, source.labels)
+        if kernel and not lens and self._suits_columns(source, result):
+            spare = source.shape[2] - kernel.shape[2]
+            kernel = replace(kernel, least=0, reach=source.shape[2], indent=spare / 2)
+            self._in_columns, result = True, replace(result, least=30)
+        yield _named(source, result, kernel, lens)
+
+    def _suits_columns(self, source: GridSpec, result: GridSpec) -> bool:
+        """Whether one filter reads so many small channels that only their sums can have digits."""
+        plan, (planes, rows, cols) = self.plan, source.shape
+        return (
+            not self.oblique
+            and self.context.spec.labels == "numbers"
+            and (plan.rank, plan.out_channels, plan.in_channels) == (2, 1, planes)
+            and planes > 1
+            and planes * cols <= _MOST_COLUMNS
+            and rows <= 10
+            and max(result.shape) <= 4
+        )
 
     def _note(self, shown: Grids) -> str:
         largest = self.context.page.width / max(shown["input"].shape[1:])
@@ -85,6 +107,8 @@ class Walk:
         if "partials" in shown:
             bias = " and its bias" if self.plan.has_bias else ""
             notes.append(f"A filter’s partial maps{bias} add up to one output channel.")
+        elif self._in_columns and not self.context.page.narrow:
+            notes.append("Under each channel is its sum.")
         elif self.time_steps and timeline.is_causal(self.plan):
             notes.append("Time runs from left to right, and no output reads a later input.")
         if self.index.drawn_output.shape[1:] != self.index.output:
@@ -95,6 +119,9 @@ class Walk:
         context, plan, kernel, lens = self.context, self.plan, None, None
         if "kernel" in shown:
             kernel = grids.kernel_panel(context, shown["kernel"], "Kernel", plan.windows_flip)
+            if self._in_columns:
+                yield self._columns(shown, kernel)
+                return
         if "lens" in shown:
             size = "" if kernel else times(plan.kernel)
             lens = Panel(shown["lens"], "Window", size, self.index.kernel[0])
@@ -122,6 +149,17 @@ class Walk:
                 yield from self._side_by_side(source, result, kernel, lens)
                 if wide and kernel and plan.rank == 2 and self.index.shown_in > 1 and not lens:
                     yield from self._as_table(source, shown["output"], kernel)
+
+    def _columns(self, shown: Grids, kernel: Panel) -> LayoutBox:
+        """A column for each channel: its input, its weights, and room for its sum."""
+        source = grids.panel(self.context, shown["input"], "Input", self.plan.input, wide=True)
+        result = grids.panel(self.context, shown["output"], "Output", self.plan.output)
+        added = Row(Sign("=", "sum + bias" if self.plan.has_bias else "sum"), result, gap=14)
+        if self.context.page.narrow:  # two rows, which leaves the sums to the caption
+            halved = (replace(p, across=ceil_div(source.across, 2)) for p in (source, kernel))
+            return Column(*halved, added, gap=6)
+        weights = replace(kernel, across=source.across)
+        return Column(source, weights, Space(0), added, gap=6)
 
     def _as_table(self, source: Panel, output: GridSpec, kernel: Panel) -> Iterator[LayoutBox]:
         """A column for each channel, and under it a row for each filter, which ends in its map."""
@@ -226,7 +264,10 @@ class Walk:
                 below.append(partials.cover(np.arange(partials.count) % index.steps >= output))
             for channel in index.window(output)[0][: index.shown_in]:
                 above += partials.solid(channel * index.steps + output)
-        tiles, products = grid.tiles("window", window), self._products(window, output)
+        if self._in_columns and self.kernel and not self.context.page.narrow:
+            above.append(partial_sums(self.context, self.kernel, output))
+        tiles = grid.tiles(self._window_style, window)
+        products = self._products(window, output)
         # With its weights the window hides the digits beneath it, and brings its own.
         if products:
             above = [tiles, *above, *products]

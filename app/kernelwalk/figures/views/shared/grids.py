@@ -96,6 +96,8 @@ def kernel(context: ViewContext, table: Ints, weights: LazyArray, prefix: str = 
             return [f"z = {z + 1}", str(z + 1)]
         c, f = context.names.channel("input", channel), context.names.channel("output", filter_)
         at = f", z {z + 1}" if depth > 1 else ""
+        if context.layer.out_channels == 1 and depth == 1:
+            return [f"channel {c}", f"ch {c}", str(c)]
         names = [
             f"filter {f}, channel {c}{at}",
             f"filter {f}, ch {c}{at}",

@@ -23,7 +23,7 @@ def equals(result: Total, ink: str = OUTPUT) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _factor(value: float, digits: int) -> str:
+def _factor(value: float, digits: int | None) -> str:
     return factor(format_term(value, digits))
 
 
@@ -60,6 +60,9 @@ class Sums:
         products = self.index.patch(self.index.window(output)).reshape(weights.shape) * weights
         return list(without_noise(products.sum(axis=1), abs(products).sum(axis=1)).tolist())
 
+    def total_of(self, partials: list[float], output: int) -> Total:
+        return total([*([partial] for partial in partials), *self._bias(output)])
+
     def __call__(self, output: int, by_channel: bool = False) -> str:
         """With `by_channel`, or past a length, a filter gives one partial sum for each channel."""
         channels, taps = len(self.index.window(output)[0]), self.index.taps
@@ -79,14 +82,14 @@ class Sums:
         window = self.index.window(output)
         return self.index.sources_in(window), self.index.patch(window).ravel().tolist()
 
-    def _input(self, source: int, value: float, digits: int) -> str:
+    def _input(self, source: int, value: float, digits: int | None) -> str:
         return self.names.x(source) if self.symbols else format_term(value, digits)
 
     def _bias(self, output: int) -> list[list[float]]:
         bias = self.numbers.bias
         return [[bias.item(output // self.index.positions)]] if bias else []
 
-    def _plus_bias(self, output: int, digits: int) -> str:
+    def _plus_bias(self, output: int, digits: int | None) -> str:
         if not self.numbers.bias:
             return ""
         if self.symbols:
@@ -129,7 +132,7 @@ class Sums:
             rest = partials[4:]
             partials = [*partials[:4], float(without_noise(np.sum(rest), np.abs(rest).sum()))]
             remark = f"four channels, then the other {len(rest):,}"
-        result = total([*([partial] for partial in partials), *self._bias(output)])
+        result = self.total_of(partials, output)
         text = PLUS.join(INPUT + _factor(partial, result.digits) for partial in partials)
         if self.symbols:
             text, remark = f"Σ {INPUT}x·{KERNEL}w", f"a sum of {counted(count, 'product')}"

@@ -3,10 +3,10 @@
 from kernelwalk.figures import lettering
 from kernelwalk.figures.grid_spec import PLANE_NAME_SIZE, GridSpec, Labels
 from kernelwalk.figures.layout import Column, LayoutBox, Panel, Row, Sheet, Sign, Space
-from kernelwalk.figures.rounding import total
 from kernelwalk.figures.scene import Item, Text
 from kernelwalk.figures.views.shared.context import ViewContext
 from kernelwalk.figures.views.shared.lens import magnify, weight_texts, window_texts
+from kernelwalk.figures.views.shared.partials import partial_sums
 
 _MOST_CELLS, _MOST_COLUMNS, _LONGEST_INPUT = 50, 12, 64
 
@@ -69,21 +69,5 @@ def fill_slices(context: ViewContext, sheet: Sheet, output: int) -> list[Item]:
     if weights:
         items.append(weights.write(enumerate(weight_texts(context, output, channels))))
     if len(channels) > 1 and not context.symbols:
-        weights = weights or window
-        partials, room = context.sums.partials(output), weights.cols * weights.width * depth
-        digits = total([[partial] for partial in partials]).digits
-        strings = []
-        for (x, y), partial in zip(weights.corners[::depth], partials, strict=True):
-            text = lettering.format_term(partial, digits)
-            choices = [
-                f"{lettering.MUTED}sum {lettering.INPUT}{text}",
-                text,
-                lettering.format_cell(partial),
-            ]
-            fitting = [
-                choice for choice in choices if lettering.width(choice, 14, True) <= room + 4
-            ]
-            at = round(x + room / 2), y + weights.rows * weights.height + 17
-            strings += [(choice, *at) for choice in fitting[:1]]
-        items.append(Text(strings, 14, "input", True))
+        items.append(partial_sums(context, weights or window, output))
     return items
