@@ -4,6 +4,7 @@ A transposed layer's is that of its equivalent direct convolution: zeros between
 a stride of 1, and a flipped kernel.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, lru_cache
@@ -92,12 +93,11 @@ class PaddedAxis:
     def source(self) -> Ints:
         return self.sources_of(np.arange(self.length))
 
-    def source_at(self, cell: int) -> int:
-        return (
-            self.source.item(cell)
-            if self.length <= 2**14
-            else self.sources_of(np.array(cell)).item()
-        )
+    @cached_property
+    def source_at(self) -> Callable[[int], int]:
+        if self.length > 2**14:
+            return lambda cell: int(self.sources_of(np.array(cell)).item())
+        return self.source.item
 
     @cached_property
     def read(self) -> Bools:

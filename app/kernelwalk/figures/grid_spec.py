@@ -14,6 +14,8 @@ SMALLEST_TEXT = PLANE_NAME_SIZE = 11
 MOST_TILES = 3000
 _SMALLEST_TILE = 6
 _SQUASH, _SHEAR = 0.56, 0.42
+CellSize = tuple[float, float, float]
+"""A cell's width and height, and how far each row sits left of the one above."""
 
 
 class Labels(NamedTuple):
@@ -60,8 +62,14 @@ class GridSpec:
     reach: float | None = None
     """`pitch`, `indent` and `reach` line a row of cells up with a longer one, in cells."""
 
-    def cell_size(self, scale: float) -> tuple[float, float, float]:
-        """A cell's width and height, and how far each row sits left of the one above."""
+    _cell_sizes: dict[float, CellSize] = field(default_factory=dict, init=False)
+
+    def cell_size(self, scale: float) -> CellSize:
+        if scale not in self._cell_sizes:  # each question about one scale starts from this
+            self._cell_sizes[scale] = self._cell_size(scale)
+        return self._cell_sizes[scale]
+
+    def _cell_size(self, scale: float) -> CellSize:
         _, rows, cols = self.shape
         side = min(max(scale, self.least), self.most)
         height, shear = (side * _SQUASH, side * _SHEAR) if self.oblique else (side, 0)

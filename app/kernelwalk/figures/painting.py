@@ -73,7 +73,8 @@ def _tile(grid: Grid, onto: Backdrop, kinds: dict[str, Bools]) -> None:
     if grid.spec.fills_in:
         outlined = sorted(set(range(grid.count)).difference(unused))
         onto.over.append(grid.scatter(f"{grid.spec.role}-edge", outlined))
-    onto.under.append(hatching(grid, hatched))
+    if hatched:
+        onto.under.append(hatching(grid, hatched))
     # An unread zero of padding says nothing that its hatching does not.
     silent = set(hatched).intersection(styled.get("padding", ()))
     layer = onto.under if grid.spec.fills_in else onto.over

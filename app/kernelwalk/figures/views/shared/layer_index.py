@@ -199,7 +199,9 @@ class LayerIndex:
     def sources_in(self, window: Sequence[range]) -> list[int | None]:
         """`source` for each cell of a window."""
         flats: list[int | None] = list(window[0])
-        for span, axis, size in zip(window[1:], self.axes, self.input, strict=True):
+        rank = self.plan.rank
+        for span, axis in zip(window[-rank:], self.numbers.axes, strict=True):
+            size = axis.axis.input
             cells = list(map(axis.source_at, span))
             flats = [None if f is None or c == size else f * size + c for f in flats for c in cells]
         return flats
