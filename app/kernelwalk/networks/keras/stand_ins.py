@@ -16,7 +16,13 @@ from kernelwalk.networks.keras.windows import ACTIVATION_NAMES
 from kernelwalk.networks.pasted.library import Library
 from kernelwalk.networks.pasted.objects import call, items_of
 from kernelwalk.networks.pasted.packages import namespace
-from kernelwalk.networks.pasted.values import Instance, Namespace, Property, Unknown
+from kernelwalk.networks.pasted.values import (
+    BUILT_ELSEWHERE,
+    Instance,
+    Namespace,
+    Property,
+    Unknown,
+)
 
 
 def _stand_in(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -169,6 +175,7 @@ _KERAS = namespace(
     backend=Namespace("keras.backend", _BACKEND),
     config=Namespace("keras.config", _FORMATS),
     random=_RANDOM,
+    applications=Namespace("keras.applications", {}, BUILT_ELSEWHERE),
     saving=Namespace("keras.saving", _SAVING),
     utils=Namespace("keras.utils", _SAVING),
 )

@@ -96,7 +96,8 @@ def _attribute(owner: Any, name: str) -> Any:
     if isinstance(owner, Namespace):
         if name in owner.members:
             return owner.members[name]
-        return Unknown(f"{quoted(f'{owner.name}.{name}')} is not known to Kernelwalk")
+        path = quoted(f"{owner.name}.{name}")
+        return Unknown(f"{path} is not known to Kernelwalk. {owner.advice}")
     if isinstance(owner, Unknown):
         return owner
     if isinstance(owner, Class | Function) and name == "__name__":

@@ -27,6 +27,7 @@ from kernelwalk.networks.pasted.objects import (
 from kernelwalk.networks.pasted.packages import NAMED_TUPLE, record_class
 from kernelwalk.networks.pasted.values import (
     MISSING,
+    NOT_PASTED,
     BudgetError,
     Class,
     CodeRun,
@@ -302,10 +303,11 @@ class Statements(Expressions):
 
     def _package(self, path: str) -> Any:
         spend(len(path) // 16)
-        first, *rest = path.split(".")
-        found = self.packages.get(first)
+        absolute = path.lstrip(".")
+        first, *rest = absolute.split(".")
+        found = self.packages.get(path.removesuffix(absolute) + first)
         if found is None:
-            return Unknown(f"{quoted(path)} is not known to Kernelwalk. Paste what it defines")
+            return Unknown(f"{quoted(path)} is not known to Kernelwalk. {NOT_PASTED}")
         for name in rest:
             spend(1)
             found = get(found, name)

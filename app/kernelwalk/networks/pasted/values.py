@@ -53,10 +53,20 @@ def at_line(line: int | None, message: str) -> InputError:
     return InputError("source", f"Line {line}: {message}" if line else f"In entry: {message}")
 
 
+_GIVE_THE_MODEL = "give the live model in Python, as in Network(model=model), or its ONNX export"
+NOT_PASTED = f"Paste its definition in place of the import, or {_GIVE_THE_MODEL}"
+BUILT_ELSEWHERE = (
+    "A ready-made model's code is not part of the paste. Choose its preset if it has one, "
+    f"such as resnet18 or vgg16, or {_GIVE_THE_MODEL}"
+)
+
+
 @dataclass(eq=False, repr=False)
 class Namespace:
     name: str
     members: dict[str, Any]
+    advice: str = f"Check its spelling, or paste its definition, or {_GIVE_THE_MODEL}"
+    """What to do about a name that it lacks."""
 
 
 class Class:

@@ -11,6 +11,7 @@ from kernelwalk.networks.pasted.builtins import TYPES, nothing
 from kernelwalk.networks.pasted.objects import call, changes_first, get
 from kernelwalk.networks.pasted.packages import namespace
 from kernelwalk.networks.pasted.values import (
+    BUILT_ELSEWHERE,
     Class,
     Instance,
     Namespace,
@@ -41,6 +42,7 @@ from kernelwalk.networks.pytorch.stand_ins.tensor import (
     apply,
     function,
 )
+from kernelwalk.networks.pytorch.stand_ins.vision import BLOCKS, RELATIVE_IMPORTS, TORCHVISION
 from kernelwalk.networks.pytorch.table import per_axis, wholes
 
 _INITIALISERS = (
@@ -187,6 +189,7 @@ TORCH = Namespace(
             script=_first,
             annotate=lambda _, value: value,
         ),
+        "hub": Namespace("torch.hub", {}, BUILT_ELSEWHERE),
         "onnx": namespace("torch.onnx", is_in_onnx_export=_no),
         "linalg": namespace("torch.linalg", norm=function("norm"), vector_norm=function("norm")),
         "utils": namespace(
@@ -218,14 +221,13 @@ PACKAGES = {
     "torch": TORCH,
     "pytorch_lightning": _LIGHTNING,
     "lightning": Namespace("lightning", _LIGHTNING.members | {"pytorch": _LIGHTNING}),
-    "timm": namespace(
-        "timm", layers=_TIMM_LAYERS, models=namespace("timm.models", layers=_TIMM_LAYERS)
+    "timm": Namespace(
+        "timm",
+        {"layers": _TIMM_LAYERS, "models": namespace("timm.models", layers=_TIMM_LAYERS)},
+        BUILT_ELSEWHERE,
     ),
-    "torchvision": namespace(
-        "torchvision",
-        transforms=_TRANSFORMS,
-        ops=namespace("torchvision.ops", StochasticDepth=DROP_PATH),
-    ),
+    "torchvision": namespace("torchvision", transforms=_TRANSFORMS, **TORCHVISION),
+    **RELATIVE_IMPORTS,
     "einops": namespace(
         "einops",
         **dict.fromkeys(("rearrange", "reduce", "repeat"), _rearrange),
@@ -233,3 +235,5 @@ PACKAGES = {
     ),
 }
 ASSUMED = _CLASSES | _WRAPPERS | {"torch": TORCH, "nn": NN, "F": FUNCTIONAL, "Variable": _first}
+ASSUMED |= {"torchvision": PACKAGES["torchvision"]}
+ASSUMED |= {name: cls for name, cls in BLOCKS.items() if name.endswith("NormActivation")}
