@@ -131,7 +131,7 @@ def test_the_padded_unets_halo_is_96():
 def test_no_tiling_where_the_whole_input_matters(front_end, name):
     network = read(front_end, *WHOLE[name])
     assert network.tiling is None
-    assert any("cannot be run in tiles" in note for note in network.notes)
+    assert any("cannot be cut into tiles" in note for note in network.notes)
 
 
 @pytest.mark.parametrize("name", FAILING)

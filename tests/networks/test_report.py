@@ -102,3 +102,39 @@ def test_names_stay_text_in_a_notebook_and_in_the_browser(monkeypatch):
     for html in (page, network._repr_html_()):
         assert "&lt;img src=x&gt;" in html
         assert "<img src=x>" not in html
+
+
+def test_a_convolution_and_its_own_norm_make_no_fold():
+    names = [module.name for module in Network(preset="resnet18").modules]
+    assert [name for name in names if name.startswith("layer4")] == [
+        "layer4",
+        "layer4.0",
+        "layer4.1",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("made", "body", "words"),
+    [
+        ("", "return nn.ReLU(self.conv(x)).flatten(1)", r"Line 6: .*nn\.ReLU\(\)\(x\)"),
+        ("", "return self.conv(nn.MaxPool2d(x))", r"Line 6: .*nn\.MaxPool2d\(…\)\(x\)"),
+        ("", "return nn.Softmax(self.conv(x))", r"Line 6: .*nn\.Softmax\(\)\(x\)"),
+        (",", "return self.conv(x)", "comma at the end of line 4"),
+        ("", "x = self.conv(x),\n        return x.flatten(1)", "comma at the end"),
+        ("", "x = x.relu(),\n        return self.conv(x)", "comma at the end"),
+    ],
+)
+def test_a_beginners_slip_is_named(made, body, words):
+    source = f"""class Net(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.conv = nn.Conv2d(3, 4, 3){made}
+    def forward(self, x):
+        {body}"""
+    with pytest.raises(InputError, match=words):
+        Network(source=source, input="3x8x8")
+
+
+def test_a_branch_that_reads_the_whole_map_is_why_there_are_no_tiles():
+    network = Network(layers="conv kernel=8 name=a; add from=a,input", input="8x8")
+    assert any("a branch that reads the whole map" in note for note in network.notes)

@@ -88,8 +88,8 @@ def _strides(
     if coarse == fine:
         return None
     lead = (
-        f"Its branches have different strides in all, {_number(fine)} and {_number(coarse)}, so "
-        "their cells do not line up:"
+        f"The strides along one branch multiply to {_number(fine)}, and those along the other to "
+        f"{_number(coarse)}, so the two maps shrink by different factors:"
     )
     shorter, fixes, cause, what = graph.ancestors(_index(short)), [], None, ""
     for number in sorted(suspects, reverse=True):

@@ -21,10 +21,10 @@ from kernelwalk.spec.layer import described
 
 Pixels = Literal["unit", "signed", "imagenet", "raw"]
 SCALINGS: dict[Pixels, str] = {
-    "unit": "scaled to 0…1",
-    "signed": "scaled to −1…1",
-    "imagenet": "normalised as for ImageNet",
-    "raw": "as they are",
+    "unit": "black is 0 and white is 1",
+    "signed": "black is −1 and white is 1",
+    "imagenet": "colours are normalised as for ImageNet",
+    "raw": "black is 0 and white is 255",
 }
 _IMAGENET = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
 _LUMA = np.array([0.299, 0.587, 0.114])
@@ -74,7 +74,7 @@ def fed(spec: FedSpec, network: Analysis) -> Fed:
             given, _as_picture(shape), spec.preset == "digits" and spec.x is not None
         )
         pixels = spec.pixels or _usual_pixels(network)
-        maps, note = _scaled(picture, pixels), f"{done}tones {SCALINGS[pixels]}"
+        maps, note = _scaled(picture, pixels), f"{done}{SCALINGS[pixels]}"
     else:
         maps, picture, note = _exact(given, shape, network), None, ""
     if network.model.layout == "channels_last":

@@ -143,6 +143,12 @@ def _row(analysis: Analysis, analysed: AnalysedNode, query: str | None) -> Layer
     )
 
 
+def _is_one_layer(path: str, inside: list[LayerReport]) -> bool:
+    """A layer with only its own padding, norm or activation is not worth a fold."""
+    chief = [layer for layer in inside if layer.op not in ("pad", "norm", "identity")]
+    return [layer.name for layer in chief] == [path] and chief[0].multiply_adds > 0
+
+
 def _modules(layers: list[LayerReport], kinds: dict[str, str]) -> list[ModuleReport]:
     runs: list[list[int]] = []
     paths: list[str] = []
@@ -159,8 +165,8 @@ def _modules(layers: list[LayerReport], kinds: dict[str, str]) -> list[ModuleRep
                 paths.append(path)
     modules = []
     for path, (first, last) in zip(paths, runs, strict=True):
-        if last > first:
-            inside = layers[first : last + 1]
+        inside = layers[first : last + 1]
+        if last > first and not _is_one_layer(path, inside):
             modules.append(
                 ModuleReport(
                     name=path,

@@ -105,17 +105,26 @@ def table_of(answer: NetworkReport) -> Table:
     )
 
 
+def _margin(cells: list[int]) -> str:
+    before, after = cells
+    ending = "on each side" if before == after else f"before and {after:,} after"
+    return f"{counted(before, 'cell')} {ending}"
+
+
 def _facts(answer: NetworkReport) -> Iterator[str]:
     yield f"Activations take at most {in_bytes(answer.memory.peak)} at a time, in 32-bit floats."
     if tiling := answer.tiling:
         context, halo = (
-            " × ".join(dict.fromkeys(f"{a:,} before and {b:,} after" for a, b in pairs))
+            " by ".join(dict.fromkeys(map(_margin, pairs)))
             for pairs in (tiling.context, tiling.halo)
         )
-        aligned = f" that start at multiples of {times(tiling.alignment)}"
+        where = f"at multiples of {times(tiling.alignment)} cells"
+        cut = where if max(tiling.alignment) > 1 else "anywhere"
         yield (
-            f"Tiles{aligned if max(tiling.alignment) > 1 else ''} are exact with a halo of {halo}."
-            + (f" They read {context}." if context != halo else "")
+            "An input that is too large to run at once can be cut into tiles, with exactly the "
+            f"same output. Cut {cut}, give each tile a "
+            f"margin (its halo) of {halo}, and drop the margin's outputs."
+            + (f" Of that margin, the network reads only {context}." if context != halo else "")
         )
         if time := tiling.milliseconds:
             yield (

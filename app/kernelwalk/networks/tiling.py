@@ -10,7 +10,13 @@ from kernelwalk.core.plan import Sizes, ceil_div
 from kernelwalk.networks.analysis import AnalysedNode, Analysis, pools_statistics
 from kernelwalk.networks.fields import AxisField
 from kernelwalk.networks.graph import INPUT
+from kernelwalk.networks.ops.cells import spreads
 from kernelwalk.networks.reach import Pattern, hull
+
+_NO_TILES = (
+    "This matters only for an input that is too large to run at once: it cannot be cut into "
+    "tiles, since"
+)
 
 
 class Milliseconds(BaseModel):
@@ -46,11 +52,11 @@ def tiling_of(analysis: Analysis, sample_rate: float | None = None) -> Tiling | 
     nodes = [analysis.nodes[number] for number in numbers]
     for number, node in zip(numbers, nodes, strict=True):
         if why := _obstacle(node, is_output=number in outputs):
-            return f"The network cannot be run in tiles: {node.name} {why}."
+            return f"{_NO_TILES} {node.name} {why}."
     rank = len(analysis.input)
     alignment = [lcm(*(_pattern(node.axes[n]).shift for node in nodes)) for n in range(rank)]
     if why := _rigid_layer(analysis, numbers, alignment):
-        return f"The network cannot be run in tiles: {why}."
+        return f"{_NO_TILES} {why}."
     ends = [analysis.nodes[number] for number in outputs if number in numbers]
     if not ends:
         return None
@@ -84,9 +90,11 @@ def _obstacle(node: AnalysedNode, is_output: bool) -> str | None:
         return "takes statistics over the whole map"
     for axis in node.axes:
         if axis.full is None:
-            return "is not understood"
+            return "is a layer that Kernelwalk has no rule for"
+        if spreads(node.node) and not _only_constants(axis):
+            return "joins a branch that reads the whole map"
         if len(axis.full.reach) > 1:
-            return "joins branches whose grids drift apart"
+            return "joins branches that have shrunk the map by different factors"
         for stencil in axis.stencils:
             if (stencil is None or stencil.is_summary) and not _only_constants(axis):
                 return "reads the whole map"
@@ -114,7 +122,7 @@ def _rigid_layer(analysis: Analysis, numbers: list[int], alignment: list[int]) -
     except InputError:
         return "no larger input can be traced"
     if grown.misfit or len(grown.nodes) != len(analysis.nodes):
-        return "it is written for this input size"
+        return "the network is written for this one input size"
     for number in numbers:
         node = analysis.nodes[number]
         if not _grows(node, grown.nodes[number].output.shape, alignment):

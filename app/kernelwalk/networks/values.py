@@ -48,7 +48,7 @@ def run(network: Analysis, x: Floats) -> Iterator[Computed]:
     last_reader = {source: n for n, node in enumerate(network.nodes) for source in node.sources}
     held = {INPUT: x}
     for index, layer in enumerate(network.nodes):
-        inputs = [_numbers(layer, tensor, held) for tensor in layer.node.inputs]
+        inputs = [_numbers(network, layer, tensor, held) for tensor in layer.node.inputs]
         if layer.node.compute is None:
             kind = layer.node.attributes.get("then", layer.node.kind)
             raise _no_values(layer, "a second input" if layer.op == "input" else kind)
@@ -56,7 +56,9 @@ def run(network: Analysis, x: Floats) -> Iterator[Computed]:
             with np.errstate(all="ignore"):
                 output = np.asarray(layer.node.compute(*inputs), np.float64)
         except NoWeightsError:
-            raise (_no_weights(layer) if layer.plan else _no_values(layer, "a constant")) from None
+            raise (
+                _no_weights(network, layer) if layer.plan else _no_values(layer, "a constant")
+            ) from None
         held[index] = output = output.reshape(layer.node.output.shape)
         for source in (*layer.sources, index):
             if last_reader.get(source, index) == index:
@@ -64,26 +66,32 @@ def run(network: Analysis, x: Floats) -> Iterator[Computed]:
         yield Computed(index, inputs, output)
 
 
-def _numbers(layer: AnalysedNode, tensor: Tensor, held: dict[int, Floats]) -> Floats:
+def _numbers(
+    network: Analysis, layer: AnalysedNode, tensor: Tensor, held: dict[int, Floats]
+) -> Floats:
     if not tensor.has_values:
-        raise _no_values(layer, "indices, states or rounded numbers")
+        raise _no_values(layer, "indices, states, rounded numbers or a tensor changed through its view")
     if tensor.node is not None:
         return held[tensor.node]
     limits.MAP_WEIGHTS.check(tensor.cells, "model")
     try:
         return loaded(tensor)
     except NoWeightsError:
-        raise _no_weights(layer) if tensor.weights else _no_values(layer, "a constant") from None
+        raise (
+            _no_weights(network, layer) if tensor.weights else _no_values(layer, "a constant")
+        ) from None
 
 
 def _no_values(layer: AnalysedNode, what: str) -> NoValuesError:
     return NoValuesError("view", f"Kernelwalk has no values for {what}, in “{layer.name[:200]}”.")
 
 
-def _no_weights(layer: AnalysedNode) -> InputError:
-    return InputError(
-        "view",
-        f"Maps need weights, and {quoted(layer.name)} has none. Use the preset digits, a live "
-        "model or an ONNX file, or give each convolution its w.",
-        {"view": "field"},
-    )
+def _no_weights(network: Analysis, layer: AnalysedNode) -> InputError:
+    advice = "Use the preset digits, a live model or an ONNX file, or give each convolution its w."
+    if network.model.framework == "onnx" and not network.model.links:
+        advice = (
+            "This ONNX file came without them. On the page, send the file's weights too. If they "
+            "lie in a second file, keep that beside it and open the model from Python."
+        )
+    message = f"Maps need weights, and {quoted(layer.name)} has none. {advice}"
+    return InputError("view", message, {"view": "field"})

@@ -318,7 +318,7 @@ def _compute_output_shape(layer: Instance, input_shape: Any) -> Any:
 
 
 def _no_call(layer: Instance, /, *_: Any, **__: Any) -> None:
-    advice = " Name one of its parts in entry." if any(parts_of(layer)) else ""
+    advice = " Set Entry to one of its parts." if any(parts_of(layer)) else ""
     raise ScriptError("NotImplementedError", f"{layer.cls.name} has no call method.{advice}")
 
 

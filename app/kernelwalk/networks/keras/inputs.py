@@ -8,7 +8,7 @@ from kernelwalk.core.plan import Sizes
 from kernelwalk.networks import ops
 from kernelwalk.networks.graph import Tensor
 from kernelwalk.networks.keras.layer import KerasLayer
-from kernelwalk.networks.model import Layout, read_features, read_input
+from kernelwalk.networks.model import SET_CHANNELS, Layout, read_features, read_input
 from kernelwalk.networks.spec import NetworkSpec
 
 Declared = tuple[int | None, ...]
@@ -49,7 +49,7 @@ def start_of(shapes: Sequence[Declared], layers: Sequence[KerasLayer], spec: Net
     own = None if None in grid else tuple(size or 1 for size in grid)
     sizes, found = read_input(spec.input or own, spec.in_channels, len(grid), channels)
     if not found:
-        message = "The model does not give its input's channels. Add them, as in in_channels=3."
+        message = f"The model does not say how many channels its input has. {SET_CHANNELS}"
         raise InputError("in_channels", message, {"in_channels": "3"})
     return Start(sizes, found, "channels_first" if is_first else "channels_last")
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.plan import Sizes
-from kernelwalk.networks.model import Layout, read_features, read_input
+from kernelwalk.networks.model import SET_CHANNELS, Layout, read_features, read_input
 from kernelwalk.networks.onnx.file import Body, Declared, Operation
 from kernelwalk.networks.onnx.parameters import plain
 from kernelwalk.networks.spec import NetworkSpec
@@ -59,7 +59,7 @@ def main_input(body: Body, spec: NetworkSpec) -> MainInput:
         # One number sets the open axes, such as the time of a spectrogram.
         sizes = tuple(size if isinstance(size, int) else sizes[0] for size in grid)
     if not found:
-        message = "The file leaves the input's channels open. Add them, as in in_channels=3."
+        message = f"The file does not say how many channels its input has. {SET_CHANNELS}"
         raise InputError("in_channels", message, {"in_channels": "3"})
     return MainInput(name, layout, sizes, found, not is_picture)
 

@@ -50,7 +50,7 @@ def _of_entry(program: Program, entry: str) -> Instance:
         (statement,) = tree_of(entry.strip()).body
         expression = statement.value  # type: ignore[attr-defined]
     except (ValueError, AttributeError):
-        raise InputError("entry", "entry is one expression, as in UNet(3, 2).") from None
+        raise InputError("entry", "Entry takes one call or name, such as UNet(3, 2).") from None
     for node in ast.walk(expression):
         node.lineno = 0  # type: ignore[attr-defined]
     program.run.line, start = None, len(program.run.instances)
@@ -71,7 +71,7 @@ def _of_entry(program: Program, entry: str) -> Instance:
 
 def _of_builder(program: Program, name: str) -> Instance:
     if (spelling := _spelling(program, name)) != f"{name}()":
-        message = f"{name} needs arguments. Give them in entry, as in entry={spelling}."
+        message = f"{name} needs arguments. Set Entry to {spelling}, with a value for each."
         raise InputError("entry", message)
     start = len(program.run.instances)
     return _as_model(program, call(program.globals.names[name]), start)
@@ -164,7 +164,10 @@ def _source_of(layer: Instance) -> str:
 def _several(entries: list[str]) -> InputError:
     shown = [entry if len(entry) < 60 else f"{entry[:57]}…" for entry in entries]
     listed = ", ".join(shown[:12]) + (" and others" if shown[12:] else "")
-    message = f"The code has several models: {listed}. Name one in entry."
+    message = (
+        f"The code has several models: {listed}. Set Entry to the one that you mean, such as "
+        f"{shown[0]}."
+    )
     return InputError("entry", message, {} if "…" in shown[0] else {"entry": shown[0]})
 
 

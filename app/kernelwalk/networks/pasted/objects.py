@@ -60,6 +60,14 @@ def kind_of(value: Any) -> str:
     return plain.__name__ if plain else "None" if value is None else "this value"
 
 
+def _stray_comma(value: Any) -> str:
+    """A hint, for a tuple of one layer or tensor where the thing itself was needed."""
+    if type(value) is not tuple or len(value) != 1 or not isinstance(value[0], Instance):
+        return ""
+    place = f"line {value[0].line}" if value[0].line else "a line"
+    return f" A comma at the end of {place} puts the {kind_of(value[0])} in a tuple. Remove it."
+
+
 def _bound(member: Any, instance: Instance | None, cls: Class) -> Any:
     if isinstance(member, Unbound):
         return Bound(member.function, (cls,)) if member.takes_class else member.function
@@ -73,7 +81,10 @@ def _bound(member: Any, instance: Instance | None, cls: Class) -> Any:
 def get(owner: Any, name: str) -> Any:
     found = _attribute(owner, name)
     if found is MISSING:
-        raise ScriptError("AttributeError", f"{kind_of(owner)} has no attribute {quoted(name)}.")
+        if isinstance(spoiled := trusted(owner), Unknown):
+            return spoiled
+        message = f"{kind_of(owner)} has no attribute {quoted(name)}.{_stray_comma(owner)}"
+        raise ScriptError("AttributeError", message)
     return trusted(found)
 
 
@@ -170,7 +181,8 @@ def call(function: Any, /, *args: Any, **kwargs: Any) -> Any:
     if isinstance(function, Unknown):
         return function
     if not callable(function):
-        raise ScriptError("TypeError", f"{kind_of(function)} cannot be called.")
+        message = f"{kind_of(function)} cannot be called.{_stray_comma(function)}"
+        raise ScriptError("TypeError", message)
     return _call_stand_in(function, args, kwargs)
 
 
@@ -212,10 +224,10 @@ def _as_script_error(error: Exception, args: tuple[Any, ...]) -> ScriptError:
     message = re.sub(r"got an unexpected keyword argument '(.*)'", r"has no argument “\1”", message)
     site = current_run().site
     name = getattr(site.func, "attr", getattr(site.func, "id", "")) if site else ""
-    kind = type(error).__name__
+    kind, hint = type(error).__name__, next(filter(None, map(_stray_comma, args[:2])), "")
     if isinstance(error, KeyError):
         return ScriptError(kind, f"There is no key {message}.")
-    return ScriptError(kind, f"{name[:40] or 'This'} cannot be worked out: {message}.")
+    return ScriptError(kind, f"{name[:40] or 'This'} cannot be worked out: {message}.{hint}")
 
 
 def unknown_in(values: Iterable[Any], depth: int = 2) -> Unknown | None:

@@ -118,9 +118,8 @@ class MapPointing:
         place = f"feature {cell[0] + 1}" if column.is_flat else place
         if column.node == INPUT:
             return f"{lettering.INPUT}Input, {place}{PLAIN} is {lettering.INPUT}{number}"
-        return (
-            f"{OUTPUT}{column.name}, {place}{PLAIN} is {OUTPUT}{number}{PLAIN}{self._how(column)}"
-        )
+        subject = f"Layer {column.name}, {place}"
+        return f"{OUTPUT}{subject}{PLAIN} is {OUTPUT}{number}{PLAIN}{self._how(column)}"
 
     def _how(self, column: MapColumn) -> str:
         node = self.network.nodes[column.node].node

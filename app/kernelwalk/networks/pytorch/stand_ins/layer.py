@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from kernelwalk.networks.pasted.objects import call, changes_first, get, put
-from kernelwalk.networks.pasted.values import Class, Instance, current_run, spend
+from kernelwalk.networks.pasted.values import Class, Instance, Unknown, current_run, spend
 from kernelwalk.networks.pytorch.functions import rule_for
 from kernelwalk.networks.pytorch.stand_ins.module import MODULE, start
-from kernelwalk.networks.pytorch.stand_ins.tensor import apply, parameter
+from kernelwalk.networks.pytorch.stand_ins.tensor import apply, is_tensor, parameter
 from kernelwalk.networks.pytorch.table import Rule
 
 LAYERS: dict[str, Class] = {}
@@ -24,10 +24,16 @@ def layer_class(
     **defaults: Any,
 ) -> Class:
     """Its arguments become its attributes, along with what `build` makes of them."""
+    needs_settings = any(value is NEEDED for value in defaults.values())
 
     def init(
         own: Instance, /, *args: Any, device: Any = None, dtype: Any = None, **kwargs: Any
-    ) -> None:
+    ) -> Unknown | None:
+        if args and is_tensor(args[0]) and args[0].payload.tensor.rank > 1:
+            return Unknown(
+                f"{name}(…) makes a layer, and is given a tensor in place of its settings. Make "
+                f"the layer first and then call it, as in nn.{name}({'…' * needs_settings})(x)"
+            )
         given = dict(zip(defaults, args, strict=False))
         if len(args) > len(defaults):
             raise TypeError("it has too many positional arguments")
@@ -45,6 +51,7 @@ def layer_class(
         own.attributes.update(settings)
         for key, value in (build(**settings) if build else {}).items():
             put(own, key, value)
+        return None
 
     def at_its_line(own: Instance, /, *args: Any, **kwargs: Any) -> Any:
         run = current_run()

@@ -188,7 +188,7 @@ class Architecture:
         name, layers = wording.name(opened.part), counted(len(opened.part.layers), "layer")
         rest = ",".join(key for key in self.keys if key not in opened.keys)
         lit = [item for part in opened.inside for item in self.diagram.solids[part].draw(0)]
-        caption = f"{OUTPUT}{name}{PLAIN} has {layers}."
+        caption = f"{OUTPUT}{wording.as_subject(name)}{PLAIN} has {layers}."
         return Overlay([], lit, caption, change=Change({"open": rest}, "Click to fold it."))
 
     def _targets(self) -> Iterator[Target]:

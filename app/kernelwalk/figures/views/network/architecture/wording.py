@@ -167,9 +167,14 @@ def _sums(plan: Plan) -> str:
     return "; ".join(sums)
 
 
+def as_subject(name: str) -> str:
+    """The layers of a bare `nn.Sequential` have only numbers, which cannot start a sentence."""
+    return f"Layer {name}" if name[:1].isdigit() else name
+
+
 def worked_out(layer: ShownLayer) -> str:
     """What a layer does, and how its size follows."""
-    subject = f"{OUTPUT}{lettering.printable(layer.name)}{PLAIN}"
+    subject = f"{OUTPUT}{as_subject(lettering.printable(layer.name))}{PLAIN}"
     result = f"{OUTPUT}{shape(layer)}{PLAIN}"
     if not layer.node or not layer.sources:
         return f"{subject} is {result}."
