@@ -138,3 +138,10 @@ def test_a_beginners_slip_is_named(made, body, words):
 def test_a_branch_that_reads_the_whole_map_is_why_there_are_no_tiles():
     network = Network(layers="conv kernel=8 name=a; add from=a,input", input="8x8")
     assert any("a branch that reads the whole map" in note for note in network.notes)
+
+
+def test_a_kind_with_a_space_is_read_back_from_the_text():
+    text = Network(source="nn.Sequential(nn.Conv2d(1, 2, 3), nn.LeakyReLU())", input=8).report.text
+    assert Network(layers=text, input="8x8").layers[1].label == "leaky relu"
+    text = Network(layers=[{"op": "identity", "kind": "a b;c=%"}], input="8x8").report.text
+    assert Network(layers=text, input="8x8").layers[0].label == "a b;c=%"

@@ -228,3 +228,35 @@ def test_path_counts_are_pytorchs_gradients_with_weights_1_and_sums_for_pools():
     paths, whole = Paths(analysis, len(analysis.nodes) - 1), list(map(range, gradients.shape[:2]))
     for cell in np.ndindex(14, 12):
         close(paths.starting_at(Counts(cell, np.ones((1, 1)))).within(whole), gradients[..., *cell])
+
+
+@pytest.mark.parametrize(
+    ("code", "has_values"),
+    [
+        ("x[:, 0].relu_()", False),
+        ("x[:, 0].zero_()", False),
+        ("view = x.view(1, 8, -1); x.relu_(); x = view", False),
+        ("x.flatten(2).mul_(2)", False),
+        ("x.contiguous().relu_()", False),
+        ("F.dropout(x, training=False).relu_()", False),
+        ("x = (x * 3).to(torch.long)", False),
+        ("x = (x * 3).type(torch.int32)", False),
+        ("x = nn.ReLU(inplace=True)(x) + x", True),
+        ("x[:, :2] += x[:, 2:4]", True),
+        ("x.clone().relu_()", True),
+        ("x = x.flatten(2).relu_()", True),
+    ],
+)
+def test_a_change_in_place_or_of_type_gives_the_right_values_or_none(code, has_values):
+    def step(x):
+        names = {"x": x, "torch": torch, "nn": nn, "F": F}
+        exec(code, names)
+        return names["x"] * 1.0
+
+    model, x = Calls(step), torch.randn(1, 3, 6, 6)
+    network = Network(model=model, input=6)
+    if has_values:
+        close(last(network, x.numpy()), model(x).detach())
+    else:
+        with pytest.raises(InputError, match="no values"):
+            last(network, x.numpy())

@@ -16,7 +16,8 @@ _NEW_LAYER = {"op": "conv", "kernel": "3", "padding": "same"}
 
 def editable_fields(layer: NetworkLayer) -> dict[str, str]:
     """As a form shows them. Only `from`, being a list, keeps its names encoded."""
-    return layer_fields(layer) | ({"name": layer.name} if layer.name else {})
+    unescaped = {"name": layer.name, "kind": layer.kind}
+    return layer_fields(layer) | {field: text for field, text in unescaped.items() if text}
 
 
 def _name_of(links: Sequence[Link], index: int) -> str:

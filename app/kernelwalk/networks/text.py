@@ -50,7 +50,7 @@ def layer_fields(layer: NetworkLayer) -> dict[str, str]:
         value = getattr(layer, field)
         if field == "sources":
             fields["from"] = ",".join(map(_escaped, value))
-        elif field == "name":
+        elif field in ("name", "kind") and value:
             fields[field] = _escaped(value)
         elif isinstance(value, np.ndarray):  # the usual text of a matrix holds semicolons
             fields[field] = json.dumps(value.tolist(), separators=(",", ":"))

@@ -70,7 +70,9 @@ def _numbers(
     network: Analysis, layer: AnalysedNode, tensor: Tensor, held: dict[int, Floats]
 ) -> Floats:
     if not tensor.has_values:
-        raise _no_values(layer, "indices, states, rounded numbers or a tensor changed through its view")
+        raise _no_values(
+            layer, "indices, states, rounded numbers or a tensor changed through its view"
+        )
     if tensor.node is not None:
         return held[tensor.node]
     limits.MAP_WEIGHTS.check(tensor.cells, "model")

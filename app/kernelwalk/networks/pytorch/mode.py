@@ -33,6 +33,7 @@ _ABOUT_SHAPE = words(
 )
 _ABOUT_VALUES = words("item tolist numpy __array__ __bool__ __int__ __float__ __index__")
 _MAKERS = words("zeros ones empty full rand randn randint arange linspace eye")
+_CASTS = words("to type type_as")
 _PRODUCTS = words("linear matmul mm bmm einsum conv1d conv2d conv3d")
 PLAIN = frozenset({bool, int, float, str, type(None)})
 """Asking PyTorch whether something is a tensor is slow, and these are not."""
@@ -154,8 +155,9 @@ class Tracing(TorchFunctionMode):
         if name == "__setitem__":
             self._variable(given[0]).expect_assignment(self._variable(given[-1]))
         result = self._trace(func, function, args, kwargs, given)
-        if function.in_place or ("out" in kwargs and kwargs["out"] is not None):
-            target = given[0] if function.in_place else kwargs["out"]
+        in_place = function.in_place or kwargs.get("inplace")
+        if in_place or kwargs.get("out") is not None:
+            target = given[0] if in_place else kwargs["out"]
             self._variable(target).write(self.tensor_of(result))
             self._symbolic.add(id(target))
             target_shape = self._variable(target).tensor.shape
@@ -227,6 +229,8 @@ class Tracing(TorchFunctionMode):
 
     def _wrapped(self, result: Any, name: str, first: torch.Tensor, dtype: torch.dtype) -> Any:
         def wrap(tensor: Tensor, dtype: torch.dtype = dtype) -> torch.Tensor:
+            if name in _CASTS and first.is_floating_point() and not dtype.is_floating_point:
+                tensor = ops.places(tensor)
             return self.stand_in(self._variable(first).derived(tensor, name), dtype)
 
         if isinstance(result, tensors.Extremes):
@@ -294,7 +298,7 @@ def _dtype(name: str, given: list[torch.Tensor], arguments: tuple[Any, ...]) -> 
     name = plain_name(name)
     if name in _DTYPES:
         return _DTYPES[name]
-    if name in ("to", "type", "type_as"):
+    if name in _CASTS:
         wanted = (getattr(argument, "dtype", argument) for argument in arguments[1:])
         return next((dtype for dtype in wanted if isinstance(dtype, torch.dtype)), given[0].dtype)
     return next((x.dtype for x in given if x.is_floating_point()), given[0].dtype)
