@@ -14,7 +14,7 @@ from kernelwalk.spec.layer import Framework
 from kernelwalk.spec.sizes import sizes_text
 
 Layout = Literal["channels_first", "channels_last", "no_channels", "flat"]
-SET_CHANNELS = "Set Channels (in_channels) to 3 for colour pictures, or to 1 for grey ones."
+SET_CHANNELS = "Set Channels: 1 for grey pictures, or 3 for colour (in code, in_channels=3)."
 
 
 class Fix(BaseModel):
@@ -78,7 +78,7 @@ def read_input(
     """
     example = sizes_text((max(given or (224,)),) * rank, collapse=False)
     if given is None:
-        message = f"The model does not give the input's size. Set Input to it, such as {example}."
+        message = f"The model does not give the input's size. Set Input (in code, input={example})."
         raise InputError("input", message, {"input": example})
     if len(given) in (1, rank):
         return given * (rank // len(given)), in_channels or usual_channels

@@ -76,7 +76,7 @@ def _starts_with_a_window(graph: Graph) -> bool:
 def _needs_a_size(given: Sizes | None) -> InputError:
     message = f"input cannot be {times(given)}" if given else "The model does not give its input"
     return InputError(
-        "input", f"{message}. Set Input to a size such as 224x224.", {"input": "224x224"}
+        "input", f"{message}. Set Input to a size (in code, input=224x224).", {"input": "224x224"}
     )
 
 
