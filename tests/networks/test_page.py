@@ -171,6 +171,7 @@ def test_accessible_and_no_wider_than_the_screen(visit, axe, scheme, width):
 def test_a_drawn_digit_is_read_and_survives_a_reload(visit):
     page = visit("/network")
     page.get_by_role("button", name="Digit classifier").click()
+    expect(page.locator(".pad svg")).to_be_visible()
     box = page.locator(".pad svg").bounding_box()
     page.mouse.move(box["x"] + 0.2 * box["width"], box["y"] + 0.2 * box["height"])
     page.mouse.down()

@@ -56,6 +56,14 @@ def test_one_click_mends_the_users_own_code():
     assert "do not fit" not in reader.html.text
 
 
+def test_a_view_that_moves_cells_into_the_batch_is_shown_and_mended():
+    code = CODE.replace("flatten(1)", "view(-1, 400)")
+    reader = Reader("network", {"source": code, "input": "22x22"})  # 16 × 10 × 10 is 4 × 400
+    assert "changes the size of the batch" in reader.html.text
+    reader.press(button(reader, "in my code"))
+    assert next(reader.html.all(id="parameters")).text == f"{160 + 1601 * 120:,}"
+
+
 def test_code_gets_the_input_on_the_page_and_keeps_the_users_while_it_is_edited():
     reader = Reader("network")
     reader.apply({"paste": CODE})

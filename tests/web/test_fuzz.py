@@ -1,5 +1,6 @@
 """A quick seeded run of schemathesis, and the same kind of mischief on the pages."""
 
+import os
 import random
 import subprocess
 import sys
@@ -8,6 +9,8 @@ from pathlib import Path
 import pytest
 
 from kernelwalk.figures.options import FigureSpec
+from kernelwalk.figures.views.network.options import NetworkFigureSpec
+from kernelwalk.service.routes import handle
 
 CHECKS = "not_a_server_error,status_code_conformance,response_schema_conformance"
 WORDS = [
@@ -73,6 +76,42 @@ def test_pages_open_whatever_the_link(client, path):
     for _ in range(250):
         fields = {rng.choice(names): rng.choice(WORDS) for _ in range(rng.randint(1, 3))}
         assert client.get(path, params=fields).status_code == 200, fields
+
+
+@pytest.mark.parametrize("page", ["explorer", "network", "practice", "element"])
+def test_the_pages_own_routes_refuse_what_they_cannot_answer(page):
+    rng = random.Random(page)
+    names = [*sorted(NetworkFigureSpec.known | FigureSpec.known), "edit", "paste", "text", "packed"]
+    names += [
+        "batch",
+        "cell",
+        "slider",
+        "values",
+        "layout",
+        "was",
+        "before_op",
+        "before_rank",
+        "a1",
+    ]
+    actions = ["picture", "file", "reading", "restore", "do", "check", "weighted_model", "set_op"]
+    words = [
+        *WORDS,
+        "lenet5",
+        "digits",
+        "maps",
+        "architecture",
+        "coverage",
+        "other",
+        "remove",
+        "wide",
+    ]
+    for _ in range(int(os.environ.get("REQUESTS", "120"))):
+        fields = {rng.choice(names): rng.choice(words) for _ in range(rng.randint(1, 4))}
+        if rng.random() < 0.5:
+            fields["apply"] = {rng.choice(names + 5 * actions): rng.choice(words)}
+        route = rng.choice(["update", "update", "sweep", "overlays", "share", "cell", "export"])
+        fields |= {"export": "still"} if route == "export" else {}
+        assert handle(f"pages/{page}/{route}", fields).status in (200, 422), (route, fields)
 
 
 def test_updates_survive_any_json(client):

@@ -179,11 +179,11 @@ def _rearranged(state: NetworkState, action: str) -> tuple[Fields, str]:
 
 def _with_edits(state: NetworkState) -> Fields:
     """The user's code, with the lines that mend its problem."""
-    problem = state.network and state.network.problem
-    if not problem or "source" not in state.fields:
+    network = state.network
+    if not network or "source" not in state.fields:
         return state.fields
     lines = state.fields["source"].split("\n")
-    for edit in problem.edits:
+    for edit in network.problem.edits if network.problem else network.edits:
         lines[edit.line - 1] = edit.text
     return without(state.fields, "paste") | {"source": "\n".join(lines)}
 
