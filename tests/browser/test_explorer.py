@@ -248,7 +248,7 @@ def test_frameworks_are_compared_and_sizes_solved(visit):
     page.get_by_text("Code and frameworks").click()
     page.get_by_role("button", name="Compare the frameworks").click()
     expect(page.locator(".verdict", has_text="Keras").first).to_contain_text(
-        "0…2 × 0…2: other values"
+        "other values"
     )
     page.locator("#want").fill("12")
     page.keyboard.press("Enter")

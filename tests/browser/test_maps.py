@@ -118,5 +118,5 @@ def test_an_onnx_file_runs_on_the_readers_picture_once_its_weights_are_sent(visi
         Image.new("RGB", (300, 200), colour).save(tmp_path / "p.png")
         page.locator("#picture").set_input_files(tmp_path / "p.png")
         expect_class(page, number)
-    page.get_by_label("The picture’s tones").select_option("signed")
+    page.get_by_label("How pixels become numbers").select_option("signed")
     expect(stage(page)).to_contain_text("scaled to −1…1")

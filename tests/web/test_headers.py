@@ -94,7 +94,7 @@ def test_oembed_knows_each_page_and_keeps_to_the_height(client, server):
     def asked(path, **more):
         return client.get("/oembed", params={"url": server + path, **more})
 
-    assert asked("/network").json()["title"].startswith("A network")
+    assert asked("/network").json()["title"].startswith("Network as blocks")
     assert [asked(path).status_code for path in ("/guide/", "/guide", "/practice")] == [404] * 3
     low = asked("/?input=5x5&kernel=3", maxheight=150).json()
     with Image.open(io.BytesIO(client.get(low["thumbnail_url"]).content)) as picture:
