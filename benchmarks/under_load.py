@@ -1,7 +1,8 @@
 """A class at its sliders: 300 browsers on one worker, on loopback, while GIFs render.
 
 Each browser asks what the explorer's script would: it opens a link, sweeps the slider that it is
-about to drag, and asks for a state only if it does not hold that state yet.
+about to drag, and asks for a state only if it does not hold that state yet. One update is under way
+at a time, and of the moves made meanwhile only the last is asked for.
 """
 
 import asyncio
@@ -53,11 +54,17 @@ class _Class:
 
     async def ask(self, idle: list, path: str, fields: Fields, due: float) -> bytes:
         """A wait counts from when the request was due, so a slow server cannot slow the load."""
+        reused = bool(idle)
         reader, writer = (
             idle.pop() if idle else await asyncio.open_connection("127.0.0.1", self.port)
         )
         writer.write(request_bytes(path, dict(sorted(fields.items())), cached=True))
-        head = await reader.readuntil(b"\r\n\r\n")
+        try:
+            head = await reader.readuntil(b"\r\n\r\n")
+        except (ConnectionResetError, asyncio.IncompleteReadError):
+            if not reused:
+                raise
+            return await self.ask(idle, path, fields, due)  # it was closed for being idle
         await reader.readexactly(body_length(head))
         idle.append((reader, writer))
         self.waits.setdefault(path, []).append(time.monotonic() - due)
@@ -76,22 +83,25 @@ class _Class:
         await asyncio.sleep(due - time.monotonic())
         for path in ("/", "/static/explorer.js", "/static/site.css", "/static/explorer.css"):
             await self.ask(idle, path, state if path == "/" else {}, due)
-        for field, value, values in islice(_changes(state, rng), SECONDS * CHANGES_A_SECOND):
+        changes = list(islice(_changes(state, rng), SECONDS * CHANGES_A_SECOND))
+        unshown: list[float] = []
+        for number, (field, value, values) in enumerate(changes):
             if field != dragging:
                 missing = [v for v in values if frozenset((state | {field: v}).items()) not in held]
                 for n in range(0, len(missing), _SWEEP):
-                    ahead = sweep(dict(state), field, missing[n : n + _SWEEP], due)
+                    ahead = sweep(dict(state), field, missing[n : n + _SWEEP], time.monotonic())
                     sweeps.append(asyncio.create_task(ahead))
             dragging, due = field, due + 1 / CHANGES_A_SECOND
             await asyncio.sleep(due - time.monotonic())
-            if time.monotonic() > self.start + SECONDS + _ARRIVAL_SECONDS + 15:
-                break
-            asked = state | ({field: value} if values else {"apply": f"{field}={value}"})
             state[field] = value
-            if not values or frozenset(state.items()) not in held:
-                await self.ask(idle, "/pages/explorer/update", asked, due)
-            held.add(frozenset(state.items()))
+            unshown.append(due)
             self.changes += 1
+            if number + 1 < len(changes) and time.monotonic() > due + 1 / CHANGES_A_SECOND:
+                continue
+            if frozenset(state.items()) not in held:
+                await self.ask(idle, "/pages/explorer/update", state, unshown[0])
+            held.add(frozenset(state.items()))
+            unshown.clear()
         await asyncio.gather(*sweeps)
 
     async def lecturer(self, rng: Random) -> None:

@@ -59,3 +59,7 @@ form.addEventListener("click", (event) => {
   }
   if (button.name === "export") copy(exported(button.value).then(({ body }) => body.text()));
 });
+// Offline, an example whose picture was never fetched keeps its name.
+document
+  .querySelector(".examples")
+  ?.addEventListener("error", ({ target }) => /** @type {Element} */ (target).remove(), true);

@@ -31,7 +31,11 @@ async function openFile(file) {
   try {
     if (/\.(py|ipynb|txt)$/i.test(file.name)) return session.apply({ paste: await codeOf(file) });
     modelFile = file;
-    session.apply({ model: await modelField(file), file_name: file.name });
+    session.apply({
+      model: await modelField(file),
+      file_name: file.name,
+      too_large: file.size > LARGEST_WITH_WEIGHTS ? "1" : "",
+    });
   } catch (error) {
     const { message } = /** @type {Error} */ (error);
     say(message.startsWith(file.name) ? message : `${file.name} was not read. ${message}`);
@@ -58,7 +62,6 @@ function selectLine(line) {
 
 async function sendWeights() {
   if (modelFile?.name !== session.fields.file_name) say("Open the file again first.");
-  else if (modelFile.size > LARGEST_WITH_WEIGHTS) say(`${modelFile.name} is larger than 700 kB.`);
   else session.apply({ weighted_model: await modelField(modelFile, true) });
 }
 

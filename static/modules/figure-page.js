@@ -69,7 +69,7 @@ export const session = startSession({
     const theme = session.fields.theme?.toLowerCase() ?? "";
     const { dataset } = document.documentElement;
     if ((dataset.theme ?? "") !== theme) dataset.theme = theme;
-    const moved = action.set && Object.keys(action.set).length;
+    const moved = Object.keys(action.set ?? {}).some((name) => name !== "view");
     if (scene)
       figure.show(scene, source, action.opens ? readAddress().place : moved ? {} : undefined);
     else figure.fail(message ?? "");
@@ -78,7 +78,7 @@ export const session = startSession({
       control.toggleAttribute("inert", !scene);
     }
     if (action.opens) remembered = stateText();
-    else remember(action.set ? 300 : 0);
+    else remember(moved ? 300 : 0);
     if (!session.busy) form.dispatchEvent(new Event("settled"));
   },
 });

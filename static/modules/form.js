@@ -88,7 +88,9 @@ function listen(session) {
     event.preventDefault();
     const button = /** @type {HTMLButtonElement | null} */ (event.submitter);
     if (button?.name !== "apply") return;
-    session.apply(Object.fromEntries(new URLSearchParams(button.value)));
+    const change = Object.fromEntries(new URLSearchParams(button.value));
+    if ("plain" in button.dataset) session.set(change);
+    else session.apply(change);
   });
   for (const type of ["pointerover", "focusin"]) {
     form.addEventListener(type, (event) => {

@@ -1,5 +1,8 @@
 // Short messages, and the clipboard.
 
+/** @type {Map<Element, number>} */
+const fading = new Map();
+
 /** @param {string} text */
 export function say(text) {
   // A modal dialog covers the page's own toast.
@@ -7,7 +10,11 @@ export function say(text) {
     document.querySelector("dialog[open] [role=status]") ?? document.getElementById("toast");
   if (!toast) return;
   toast.textContent = text;
-  setTimeout(() => toast.textContent === text && toast.replaceChildren(), 2000 + text.length * 50);
+  clearTimeout(fading.get(toast));
+  fading.set(
+    toast,
+    setTimeout(() => toast.replaceChildren(), 2000 + text.length * 50),
+  );
 }
 
 /**

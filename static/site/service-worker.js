@@ -25,11 +25,16 @@ async function fetchPage(url) {
   return response;
 }
 
+function notKept() {
+  const text = "This page was not opened before, so it needs a connection. Go back, or try again.";
+  return new Response(text, { status: 503, headers: { "content-type": "text/plain" } });
+}
+
 /** @param {string} url */
 async function page(url) {
   const fresh = fetchPage(url);
   const kept = await caches.match(url, { cacheName: CACHE });
-  if (!kept) return fresh;
+  if (!kept) return fresh.catch(notKept);
   const slow = new Promise((resolve) => setTimeout(resolve, PATIENCE, kept));
   const working = fresh.then((response) => (response.status < 500 ? response : kept));
   return Promise.race([working.catch(() => kept), slow]);

@@ -247,9 +247,7 @@ def test_frameworks_are_compared_and_sizes_solved(visit):
     page = opened(visit, STRIDED)
     page.get_by_text("Code and frameworks").click()
     page.get_by_role("button", name="Compare the frameworks").click()
-    expect(page.locator(".verdict", has_text="Keras").first).to_contain_text(
-        "other values"
-    )
+    expect(page.locator(".verdict", has_text="Keras").first).to_contain_text("other values")
     page.locator("#want").fill("12")
     page.keyboard.press("Enter")
     page.locator(".facts li a").first.click()

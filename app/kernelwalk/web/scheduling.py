@@ -97,11 +97,13 @@ class Queue:
         self._runner, self._places, self._when_full = runner, places, when_full
         self._jobs: dict[Hashable, asyncio.Future[Reply]] = {}
         self._waiting: Counter[Hashable] = Counter()
+        self._taken = 0.0
 
-    async def run(self, key: Hashable, work: Work) -> Reply:
+    async def run(self, key: Hashable, work: Work, places: float = 1) -> Reply:
         if key not in self._jobs:
-            if len(self._jobs) >= self._places:
+            if self._taken >= self._places:
                 return self._when_full
+            self._taken += places
             self._jobs[key] = asyncio.ensure_future(self._runner(work))
         self._waiting[key] += 1
         try:
@@ -110,6 +112,7 @@ class Queue:
             self._waiting[key] -= 1
             if not self._waiting[key]:
                 del self._waiting[key]
+                self._taken -= places
                 self._jobs.pop(key).cancel()
 
 
@@ -146,10 +149,12 @@ class Scheduler:
     async def _queued(self, request: Incoming, job: Job) -> Reply:
         if job.cost == "ahead" and not self._has_time_to_spare():
             return _NOT_NOW
+        if job.cost == "ahead":
+            return await self._queues["ahead"].run(request, job.run)
         if job.cost != "heavy":
-            return await self._queues["ahead" if job.cost == "ahead" else "large"].run(
-                request, job.run
-            )
+            # A whole class may wait here, and a short request holds next to no memory.
+            short = request.body is None and len(request.query) <= _SHORT_REQUEST
+            return await self._queues["large"].run(request, job.run, 1 / 16 if short else 1)
         if job.check and (checked := await self._queues["large"].run(request, job.check)).body:
             return checked
         # A job cannot be sent to a process, so there the request is parsed once more.

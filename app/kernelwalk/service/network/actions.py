@@ -37,6 +37,7 @@ _OF_ONE_NETWORK = (
     "open",
     "file_name",
     "with_weights",
+    "too_large",
     *_INPUTS,
 )
 
@@ -205,7 +206,7 @@ def applied(state: NetworkState, action: Fields) -> tuple[Fields, str]:
             model = _with_model(state, {"model": action["model"]})
         except InputError as error:
             return fields, f"{action.get('file_name', 'The file')} was not read. {error.message}"
-        return model | {"file_name": action.get("file_name", "")}, ""
+        return model | {name: action.get(name, "") for name in ("file_name", "too_large")}, ""
     if "edit" in action:  # what was typed belongs to the layer that was open
         fields = without(fields, *_OF_THE_EDITOR)
     fields = tidy(fields | action)

@@ -27,6 +27,7 @@ _PAGE_ONLY = {
     "earlier_code",
     "file_name",
     "with_weights",
+    "too_large",
     *SETS,
 }
 _KNOWN = NetworkSpec.known | LOOK | _PAGE_ONLY
