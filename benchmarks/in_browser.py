@@ -51,7 +51,7 @@ _STROKE = """async (pad, [x, y]) => {
   pad.dispatchEvent(new PointerEvent("pointermove", { pointerId: 1, clientX: x, clientY: y }));
   await ready;
   const images = figure.shadowRoot.querySelectorAll("image");
-  await new Promise((done) => images[images.length - 1].addEventListener("load", done));
+  await Promise.allSettled([...images].map((image) => image.decode()));
   await frame();
   await new Promise((done) => {
     const channel = new MessageChannel();

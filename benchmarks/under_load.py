@@ -134,9 +134,10 @@ async def _load(port: int, pid: int, rng: Random) -> None:
     percentiles = quantiles([wait for waits in room.waits.values() for wait in waits], n=100)
     show("median wait", percentiles[49])
     show("p99", percentiles[98], most=0.25)
-    counts = ", ".join(f"{len(waits):,} {path}" for path, waits in room.waits.items())
+    for path, waits in room.waits.items():
+        show(f"  p99 of {len(waits):,} × {path}", quantiles(waits, n=100)[98])
     errors = room.statuses.total() - room.statuses[b"200"] - room.statuses[b"204"]
-    print(f"  {room.changes:,} changes, {len(gifs)} GIFs, {errors} errors; requests: {counts}")
+    print(f"  {room.changes:,} changes, {len(gifs)} GIFs, {errors} errors")
     print(f"  sweeps that the server had no time for: {room.statuses[b'204']:,}")
     print(f"  resident MB over the run: {', '.join(map(str, memory))} (target: under 300)")
 
