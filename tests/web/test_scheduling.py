@@ -15,7 +15,7 @@ import httpx
 import pytest
 
 from kernelwalk.core import limits
-from kernelwalk.web.scheduling import InProcess
+from kernelwalk.web.scheduling import InProcess, InTurns
 from serving import running
 
 SHAPE = "/api/v1/shape?input=5x5&kernel=3"
@@ -127,6 +127,27 @@ def test_work_that_overruns_is_ended_and_the_next_runs(monkeypatch):
         overrun, power = thread.submit(on_selector_loop).result()
     assert (overrun.status, power) == (422, 32)
     assert b"limit of 1 seconds" in overrun.body
+
+
+def test_a_crowd_leaves_the_event_loop_a_turn_between_any_two_jobs():
+    async def crowd():
+        in_turns, turns = InTurns(), []
+
+        def count():
+            turns.append(asyncio.get_running_loop().call_soon(count))
+
+        async def ask():
+            work = partial(len, turns)
+            return work() if in_turns.take_this_turn() else await in_turns(work)
+
+        count()
+        worked_in = await asyncio.gather(*(ask() for _ in range(50)))
+        return worked_in, in_turns.take_this_turn()
+
+    with ThreadPoolExecutor(1) as thread:
+        worked_in, free_again = thread.submit(asyncio.run, crowd()).result()
+    assert worked_in == sorted(set(worked_in))
+    assert free_again
 
 
 def test_unfinished_uploads_neither_log_a_traceback_nor_hold_up_a_stop(tmp_path):

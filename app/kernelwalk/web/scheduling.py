@@ -1,6 +1,7 @@
 """Where a request's work is done: on the spot, in a thread, or in a process of its own."""
 
 import asyncio
+import math
 import multiprocessing
 import signal
 import time
@@ -88,11 +89,42 @@ class InThread:
         return await asyncio.wrap_future(self._thread.submit(work))
 
 
+class InTurns:
+    """One job to each turn of the event loop, as uvloop accepts only one connection in a turn.
+
+    If a turn did the jobs of a whole class, a newcomer would wait many seconds to be let in.
+    """
+
+    def __init__(self) -> None:
+        self._turn = asyncio.Lock()
+        self._jobs = 0
+
+    def take_this_turn(self) -> bool:
+        """Whether a job can run at once: none has run in this turn, and none is waiting."""
+        if self._jobs:
+            return False
+        self._jobs += 1
+        asyncio.get_running_loop().call_soon(self._finish)
+        return True
+
+    def _finish(self) -> None:
+        self._jobs -= 1
+
+    async def __call__(self, work: Work) -> Reply:
+        self._jobs += 1
+        try:
+            async with self._turn:
+                await asyncio.sleep(0)
+                return work()
+        finally:
+            self._finish()
+
+
 class Queue:
     """One job at a time. Equal requests share a job, and one that nobody waits for is dropped."""
 
     def __init__(
-        self, runner: Callable[[Work], Awaitable[Reply]], places: int, when_full: Reply = BUSY
+        self, runner: Callable[[Work], Awaitable[Reply]], places: float, when_full: Reply = BUSY
     ) -> None:
         self._runner, self._places, self._when_full = runner, places, when_full
         self._jobs: dict[Hashable, asyncio.Future[Reply]] = {}
@@ -118,7 +150,9 @@ class Queue:
 
 class Scheduler:
     def __init__(self) -> None:
+        self._turns = InTurns()
         self._queues: dict[Cost, Queue] = {
+            "light": Queue(self._turns, math.inf),  # a job holds less than its connection does
             "large": Queue(InThread(), limits.QUEUED_REQUESTS.most),
             "ahead": Queue(InThread(), limits.QUEUED_SWEEPS.most, _NOT_NOW),
             "heavy": Queue(InProcess(), limits.QUEUED_EXPORTS.most),
@@ -141,7 +175,11 @@ class Scheduler:
         if size > _SHORT_REQUEST:
             return self._parsed_in_thread(request)
         job = request.job()
-        return job.run() if job.cost == "light" else self._queued(request, job)
+        if job.cost != "light":
+            return self._queued(request, job)
+        if self._turns.take_this_turn():
+            return job.run()
+        return self._queues["light"].run(request, job.run)
 
     async def _parsed_in_thread(self, request: Incoming) -> Reply:
         return await self._queued(request, await asyncio.to_thread(request.job))
