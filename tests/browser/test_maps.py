@@ -119,4 +119,4 @@ def test_an_onnx_file_runs_on_the_readers_picture_once_its_weights_are_sent(visi
         page.locator("#picture").set_input_files(tmp_path / "p.png")
         expect_class(page, number)
     page.get_by_label("How pixels become numbers").select_option("signed")
-    expect(stage(page)).to_contain_text("scaled to −1…1")
+    expect(stage(page)).to_contain_text("−1 and white is 1")
