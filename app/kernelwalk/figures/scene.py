@@ -9,8 +9,9 @@ from kernelwalk.figures import lettering
 from kernelwalk.figures.bitmap import Bitmap
 
 Point = tuple[float, float]
-Polygons = tuple[tuple[Point, ...], ...]
+Polygon = tuple[Point, ...]
 """One of two points is a line."""
+Polygons = tuple[Polygon, ...]
 
 
 class Mark(NamedTuple):

@@ -1,1 +1,1 @@
-"""Each writer draws a scene in one format. None knows any convolution."""
+"""Each writer draws a scene in one format. Only HTML's looks at the layer, for its controls."""

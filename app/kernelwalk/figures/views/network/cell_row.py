@@ -3,10 +3,9 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from kernelwalk.figures.scene import Item, Mark, Overlay, Point, Target
+from kernelwalk.figures.scene import Item, Mark, Overlay, Point, Polygon, Target
 from kernelwalk.networks.trace import Run
 
-Polygon = tuple[Point, ...]
 Edge = tuple[float, float, float]
 """A level line: its left, its right and its y."""
 

@@ -10,6 +10,7 @@ from kernelwalk.core import limits
 from kernelwalk.core.plan import Sizes, times
 from kernelwalk.core.windows import Floats, unravel
 from kernelwalk.figures import lettering
+from kernelwalk.figures.grid_spec import SMALLEST_TEXT
 from kernelwalk.figures.lettering import INPUT as BLUE
 from kernelwalk.figures.lettering import KERNEL, OUTPUT, PLAIN
 from kernelwalk.figures.scene import Backdrop, Item, Mark, Overlay, Scene, Text
@@ -25,7 +26,7 @@ _MARGIN, _GAP, _TITLE, _PROFILE, _LINE = 12, 36, 44, 44, 17
 _LARGEST_CELL, _ALWAYS_WHOLE, _MOST_BARS = 48, 24, 170
 _FAINTEST = 0.13
 """One path among millions still has to look different from none."""
-_MOST_STEPS, _SMALLEST_TEXT, _MOST_PIXELS = 36, 11, 640
+_MOST_STEPS, _MOST_PIXELS = 36, 640
 
 
 def _number(count: float) -> str:
@@ -50,11 +51,11 @@ def _painted(plane: Plane, counts: Floats, role: str) -> list[Item]:
     values = _flat(counts)
     size = min(plane.height / plane.rows * 0.6, 15)
     texts = (
-        {n: _number(n) for n in np.unique(values).tolist() if n} if size >= _SMALLEST_TEXT else {}
+        {n: _number(n) for n in np.unique(values).tolist() if n} if size >= SMALLEST_TEXT else {}
     )
     widest = max(map(lettering.width, texts.values()), default=1)
     size = round(min(size, (plane.width / plane.cols - 6) / widest), 1)
-    has_numbers = size >= _SMALLEST_TEXT
+    has_numbers = size >= SMALLEST_TEXT
     tones = np.where(values, _FAINTEST + (1 - _FAINTEST) * abs(values) / (values.max() or 1), 0)
     for dim, side in enumerate(values.shape):  # picking every nth cell could miss a whole pattern
         tones = resized(tones, dim, _MOST_PIXELS) if side > _MOST_PIXELS else tones

@@ -9,8 +9,8 @@ from kernelwalk.core import limits
 from kernelwalk.core.errors import InputError
 from kernelwalk.core.notes import counted
 from kernelwalk.figures import lettering
-from kernelwalk.figures.scene import Item, Mark, Overlay, Scene
-from kernelwalk.figures.views.network.cell_row import Polygon, is_thread, ribbon
+from kernelwalk.figures.scene import Item, Mark, Overlay, Polygon, Scene
+from kernelwalk.figures.views.network.cell_row import is_thread, ribbon
 from kernelwalk.figures.views.network.layout import Diagram
 from kernelwalk.figures.views.network.options import NetworkFigureSpec
 from kernelwalk.figures.views.network.rows import (

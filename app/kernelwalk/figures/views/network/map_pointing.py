@@ -9,9 +9,9 @@ from kernelwalk.core.plan import Sizes
 from kernelwalk.core.windows import Floats
 from kernelwalk.figures import lettering
 from kernelwalk.figures.lettering import KERNEL, OUTPUT, PLAIN
-from kernelwalk.figures.scene import Item, Mark, Overlay, Target
+from kernelwalk.figures.scene import Item, Mark, Overlay, Polygon, Target
 from kernelwalk.figures.views.network.map_columns import MapColumn
-from kernelwalk.figures.views.network.plane import Polygon, target
+from kernelwalk.figures.views.network.plane import target
 from kernelwalk.figures.views.network.rows import is_traceable
 from kernelwalk.networks.analysis import Analysis
 from kernelwalk.networks.graph import INPUT

@@ -7,9 +7,8 @@ import numpy as np
 from kernelwalk.core.windows import Floats
 from kernelwalk.figures import heat
 from kernelwalk.figures.bitmap import Bitmap
-from kernelwalk.figures.scene import Mark, Picture, Point, Pointer, Target
+from kernelwalk.figures.scene import Mark, Picture, Point, Pointer, Polygon, Target
 
-Polygon = tuple[Point, ...]
 _SMALLEST_FRAME = 3
 _KEPT = np.array([*range(0, 127, 4), 127, *range(130, 256, 4), 255])
 """Of a palette: its ends, the zero in its middle, and its last entry, for what is no number."""
