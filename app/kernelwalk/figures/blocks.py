@@ -15,7 +15,8 @@ RECEDE = 0.68, -0.34
 Span = tuple[float, float]
 Face = Literal["front", "top", "side"]
 FACES: tuple[Face, ...] = "front", "top", "side"
-_FINEST_RULE = 4.5
+CELLS_SHOW = 4.5
+"""The size from which single cells can be told apart."""
 
 
 def _offset(along: float, down: float, back: float) -> Point:
@@ -36,7 +37,7 @@ def at_least(span: Span, size: float, within: Span) -> Span:
 
 def divisions(size: float, cells: int) -> list[float]:
     """Where the lines between cells go, or nowhere if they would run together."""
-    return [size * n / cells for n in range(1, cells)] if size >= cells * _FINEST_RULE else []
+    return [size * n / cells for n in range(1, cells)] if size >= cells * CELLS_SHOW else []
 
 
 class Block(NamedTuple):

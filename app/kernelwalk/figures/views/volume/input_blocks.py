@@ -5,11 +5,11 @@ from itertools import product
 from math import prod
 
 from kernelwalk.figures import heat
-from kernelwalk.figures.blocks import FACES, Block, Span, at_least, divisions, share
+from kernelwalk.figures.blocks import CELLS_SHOW, FACES, Block, Span, at_least, divisions, share
 from kernelwalk.figures.scene import Item
 from kernelwalk.figures.views.shared.context import ViewContext
 from kernelwalk.figures.views.shared.layer_index import spread
-from kernelwalk.figures.views.volume.stage import CELLS_SHOW, Ruler, Staging, on_block
+from kernelwalk.figures.views.volume.stage import Ruler, Staging, on_block
 
 _MOST_RODS, _MOST_TILES, _PICTURE_SIDE = 27, 400, 224
 

@@ -9,14 +9,12 @@ from kernelwalk.core.notes import counted
 from kernelwalk.core.padded import PaddedAxis
 from kernelwalk.core.plan import AXIS_NAMES, Plan, Sizes, times
 from kernelwalk.figures import lettering
-from kernelwalk.figures.blocks import RECEDE, Block, Span, at_least
+from kernelwalk.figures.blocks import CELLS_SHOW, RECEDE, Block, Span, at_least
 from kernelwalk.figures.layout import Sheet, title, title_width
 from kernelwalk.figures.scene import Point, Text
 from kernelwalk.figures.views.shared.context import ViewContext
 
 LABEL_SIZE = 12
-CELLS_SHOW = 4.5
-"""The size from which single cells can be told apart."""
 _SIDE = 5.6
 """The longest side of a map, per unit of the layout's scale."""
 THINNEST = 7
